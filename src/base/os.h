@@ -1,0 +1,35 @@
+/* os.h - clocks, virtual memory, the machine's size and mapped files. Any thread may call these. */
+#pragma once
+
+#include "base/error.h"
+
+#define OS_PAGE_SIZE ((size_t)4096)
+
+int64_t clock_monotonic_ns(void);
+int64_t clock_realtime_ns(void);
+
+/* How many processors this process may run on. */
+int os_cpu_count(void);
+uint64_t os_physical_memory(void);
+
+/* Reserves inaccessible address space at exactly `address`, or anywhere if that is NULL. Returns
+ * NULL when the range is taken. All addresses and sizes here are multiples of the page size. */
+MUST_USE void *pages_reserve(void *address, size_t size);
+
+/* Makes reserved pages readable and writable. They take memory only once touched. */
+MUST_USE bool pages_commit(void *address, size_t size);
+
+/* Gives the memory of committed pages back to the system. They stay accessible and read as zero,
+ * even where a file had been mapped. */
+void pages_discard(void *address, size_t size);
+
+/* Gives back the address space too. */
+void pages_release(void *address, size_t size);
+
+/* A whole file, mapped read-only. */
+typedef struct MappedFile {
+    Bytes bytes;
+} MappedFile;
+
+MUST_USE bool file_map(MappedFile *file, const char *path, Error *error);
+void file_unmap(MappedFile *file);

@@ -67,6 +67,16 @@ target_link_libraries(jvm PRIVATE ${vm_libraries})
 target_link_options(jvm PRIVATE LINKER:-Bsymbolic "LINKER:--version-script=${exports}")
 set_target_properties(jvm PROPERTIES LIBRARY_OUTPUT_DIRECTORY lib/ibrik LINK_DEPENDS "${exports}")
 
+# The launcher finds the VM at ../lib/ibrik, in the build tree and when installed.
+
+file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
+add_executable(ibrik ${launcher_sources})
+target_link_libraries(ibrik PRIVATE ${CMAKE_DL_LIBS})
+set_target_properties(ibrik PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
+
+install(TARGETS ibrik DESTINATION bin)
+install(TARGETS jvm DESTINATION lib/ibrik)
+
 # Unit tests link an archive, so that each pulls in only what it uses.
 
 add_library(vm_archive STATIC EXCLUDE_FROM_ALL $<TARGET_OBJECTS:vm_objects>)

@@ -1,0 +1,93 @@
+# shellcheck shell=bash
+# Installs what each command of ./dev needs. Sourced by it, with $root set.
+
+jdk_release=17
+
+# Runs a command, and shows its output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1 </dev/null) || {
+        printf '%s\n' "$output" >&2
+        return 1
+    }
+}
+
+install_packages() {
+    if ! command -v apt-get >/dev/null; then
+        echo "dev: please install your system's equivalents of these Debian packages: $*" >&2
+        exit 1
+    fi
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    echo "dev: installing $*" >&2
+    # One unreachable source fails the update, although the others may have all that is needed.
+    quietly "${apt[@]}" update || true
+    quietly "${apt[@]}" install -y --no-install-recommends "$@"
+}
+
+has() {
+    case $1 in
+    /*) [[ -e $1 ]] ;;
+    *.h) [[ -e /usr/include/$1 ]] || compgen -G "/usr/include/*-linux-*/$1" >/dev/null ;;
+    *) command -v "$1" >/dev/null ;;
+    esac
+}
+
+# need THING=PACKAGE...: installs the package of each missing file, header or command.
+need() {
+    local pair missing=()
+    for pair; do
+        has "${pair%=*}" || missing+=("${pair#*=}")
+    done
+    ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
+}
+
+# Prints the home of a supported JDK: that of the javac on PATH, or else the distribution's.
+installed_jdk() {
+    local javac home
+    for javac in "$(command -v javac)" "/usr/lib/jvm/java-$jdk_release-openjdk-"*/bin/javac; do
+        [[ -x $javac ]] || continue
+        home=$(readlink -f "$javac")
+        home=${home%/bin/javac}
+        if grep -qs "^JAVA_VERSION=\"${jdk_release}[.\"]" "$home/release"; then
+            printf '%s\n' "$home"
+            return
+        fi
+    done
+    return 1
+}
+
+# Makes JAVA_HOME name the one JDK that the build, Ibrik and the tests' oracle all use.
+setup_jdk() {
+    export JAVA_HOME=${IBRIK_JDK:-${JAVA_HOME-}}
+    if [[ -z $JAVA_HOME ]] && ! JAVA_HOME=$(installed_jdk); then
+        install_packages "openjdk-$jdk_release-jdk-headless"
+        JAVA_HOME=$(installed_jdk)
+    fi
+}
+
+setup_for_build() {
+    need cc=gcc stdio.h=libc6-dev cmake=cmake ninja=ninja-build \
+        ffi.h=libffi-dev xxhash.h=libxxhash-dev zlib.h=zlib1g-dev
+    setup_jdk
+}
+
+setup_for_tests() {
+    setup_for_build
+    need python3=python3 cmocka.h=libcmocka-dev Zydis/Zydis.h=libzydis-dev \
+        /usr/share/java/asm.jar=libasm-java /usr/bin/time=time
+}
+
+setup_for_apps() {
+    local missing
+    missing=$(python3 "${root:?}/tests/apps/apps" missing)
+    # shellcheck disable=SC2086 # One package per word.
+    [[ -z $missing ]] || install_packages $missing
+}
+
+setup_for_lint() {
+    setup_for_tests
+    setup_for_apps # Their Java sources compile against the programs' libraries.
+    need clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck \
+        flake8=flake8 mypy=mypy
+}

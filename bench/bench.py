@@ -1,0 +1,217 @@
+"""Measure Ibrik beside the JDK's own HotSpot. Ratios are Ibrik / HotSpot, so lower is better."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import re
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+BENCH = Path(__file__).resolve().parent
+ROOT = BENCH.parent
+OUTPUT = ROOT / "build" / "bench"
+APPS = ROOT / "tests" / "apps" / "apps"
+APP_PASSED = re.compile(r"^\S+ +ok +([\d.]+) s", re.MULTILINE)
+KERNEL_TIMEOUT = 120
+HELLO_RUNS = 40
+
+Command = Sequence[str | Path]
+
+
+class Failure(Exception):
+    """A measurement could not be taken, or the program gave the wrong result."""
+
+
+@dataclass(frozen=True)
+class Setup:
+    ibrik: Path
+    jdk: Path
+    names: list[str]
+
+    @property
+    def hotspot(self) -> Path:
+        return self.jdk / "bin" / "java"
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """One figure, taken by calling `take` with a VM: HotSpot first, then Ibrik."""
+
+    name: str
+    unit: str
+    take: Callable[[Path], float]
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    measurements: Callable[[Setup], Iterator[Measurement]]
+    has_mean: bool = True
+
+
+def output_of(command: Command, timeout: float | None = None) -> str:
+    try:
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="replace", timeout=timeout
+        )
+    except subprocess.TimeoutExpired:
+        raise Failure(f"still running after {timeout} s") from None
+    if done.returncode != 0:
+        raise Failure(f"exit code {done.returncode}: {(done.stdout + done.stderr).strip()[:400]}")
+    return done.stdout
+
+
+def build_jar(jdk: Path, name: str, main_class: str, sources: Sequence[Path]) -> Path:
+    jar = OUTPUT / name
+    if not jar.exists() or any(s.stat().st_mtime > jar.stat().st_mtime for s in sources):
+        OUTPUT.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory() as classes:
+            output_of([jdk / "bin" / "javac", "-d", classes, *sources])
+            output_of([jdk / "bin" / "jar", "cfe", jar, main_class, "-C", classes, "."])
+    return jar
+
+
+def chosen(setup: Setup, available: Sequence[str]) -> Sequence[str]:
+    if unknown := set(setup.names) - set(available):
+        raise Failure(f"no {', '.join(sorted(unknown))} here; there are: {', '.join(available)}")
+    return setup.names or available
+
+
+def kernel(name: str, arguments: Command) -> Measurement:
+    checksums: list[str] = []
+
+    def take(vm: Path) -> float:
+        _, nanoseconds, checksum = output_of([vm, *arguments], KERNEL_TIMEOUT).split()[-3:]
+        checksums.append(checksum)
+        if checksum != checksums[0]:
+            raise Failure(f"checksum {checksum}, but HotSpot's is {checksums[0]}")
+        return int(nanoseconds) / 1e6
+
+    return Measurement(name, "ms", take)
+
+
+def kernels(setup: Setup, flags: Command = (), scale: Command = ()) -> Iterator[Measurement]:
+    jar = build_jar(setup.jdk, "kernels.jar", "Harness", sorted(BENCH.rglob("*.java")))
+    for name in chosen(setup, sorted(source.stem for source in BENCH.glob("kernels/*.java"))):
+        yield kernel(name, [*flags, "-jar", jar, name, *scale])
+
+
+def app(setup: Setup, name: str, flags: str) -> Measurement:
+    def take(vm: Path) -> float:
+        options = [f"--java={vm}", f"--jdk={setup.jdk}", f"--flags={flags}"]
+        report = output_of([sys.executable, APPS, "check", *options, name])
+        if not (passed := APP_PASSED.search(report)):
+            raise Failure(report)
+        return float(passed[1])
+
+    return Measurement(name, "s", take)
+
+
+def interpreted_apps(setup: Setup) -> Iterator[Measurement]:
+    return (app(setup, name, "-Xint") for name in setup.names or ("javac-one", "clojure"))
+
+
+def long_apps(setup: Setup) -> Iterator[Measurement]:
+    descriptions = sorted(APPS.parent.glob("*/app.toml"))
+    names = [path.parent.name for path in descriptions if 'kind = "long"' in path.read_text()]
+    return (app(setup, name, "") for name in chosen(setup, names))
+
+
+def hello(setup: Setup) -> Iterator[Measurement]:
+    jar = build_jar(setup.jdk, "hello.jar", "Hello", [ROOT / "examples" / "Hello.java"])
+
+    def milliseconds(vm: Path) -> float:
+        if (printed := output_of([vm, "-jar", jar], KERNEL_TIMEOUT)) != "Hello, World!\n":
+            raise Failure(f"printed {printed!r}")
+        return statistics.median(spawn_time([str(vm), "-jar", str(jar)]) for _ in range(HELLO_RUNS))
+
+    def mebibytes(vm: Path) -> float:
+        # A child inherits its parent's peak RSS, so the parent must be smaller than Python.
+        command: Command = ["/usr/bin/time", "-o", "/dev/stdout", "-f", "%M", vm, "-jar", jar]
+        return statistics.median(int(output_of(command).split()[-1]) for _ in range(5)) / 1024
+
+    yield Measurement("time", "ms", milliseconds)
+    yield Measurement("peak RSS", "MiB", mebibytes)
+
+
+def spawn_time(command: Sequence[str]) -> float:
+    """Milliseconds from start to exit, without the overhead of the subprocess module."""
+    environment = dict(os.environ)
+    silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]
+    start = time.perf_counter()
+    _, status = os.waitpid(
+        os.posix_spawn(command[0], command, environment, file_actions=silence), 0
+    )
+    elapsed = time.perf_counter() - start
+    if status != 0:
+        raise Failure(f"exit code {os.waitstatus_to_exitcode(status)}")
+    return elapsed * 1000
+
+
+ROWS = {
+    "kernels-int": Row("-Xint on both, kernels", lambda s: kernels(s, ["-Xint"], ["3", "0.6"])),
+    "apps-int": Row("-Xint on both, apps", interpreted_apps, has_mean=False),
+    "kernels": Row("Defaults, kernels in steady state", kernels),
+    "apps-long": Row("Defaults, long apps", long_apps),
+    "hello": Row("Hello World from a jar", hello, has_mean=False),
+}
+
+
+def run_row(row: Row, setup: Setup) -> tuple[str, bool]:
+    """Print a row's measurements; return its summary, and whether all of them were taken."""
+    print(f"\n{row.title:36}{'HotSpot':>10}{'Ibrik':>10}{'ratio':>12}", flush=True)
+    measurements = list(row.measurements(setup))
+    ratios: dict[str, float] = {}
+    for measurement in measurements:
+        name, unit = measurement.name, measurement.unit
+        try:
+            hotspot = measurement.take(setup.hotspot)
+            ibrik = measurement.take(setup.ibrik)
+            ratios[name] = ibrik / hotspot
+            print(
+                f"  {name:34}{hotspot:10.2f}{ibrik:10.2f} {unit:4}{ratios[name]:7.2f}", flush=True
+            )
+        except Failure as failure:
+            print(f"  {name:34}FAILED {failure}", flush=True)
+    if row.has_mean and ratios:
+        summary = f"{statistics.geometric_mean(ratios.values()):.2f} geometric mean"
+    else:
+        summary = ", ".join(f"{ratio:.2f} {name}" for name, ratio in ratios.items())
+    return f"{summary} ({len(ratios)} of {len(measurements)})", len(ratios) == len(measurements)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="./dev bench", description=__doc__)
+    parser.add_argument("row", nargs="?", choices=ROWS, help="default: every row")
+    parser.add_argument("names", nargs="*", help="only these kernels or apps of the row")
+    parser.add_argument("--java", required=True, metavar="PATH", help="the VM to measure")
+    options = parser.parse_intermixed_args()
+    if not (java := shutil.which(options.java)):
+        parser.error(f"{options.java} is not an executable")
+    if not os.environ.get("JAVA_HOME"):
+        parser.error("JAVA_HOME must name the JDK to compare with")
+    setup = Setup(Path(java).absolute(), Path(os.environ["JAVA_HOME"]), options.names)
+
+    rows = [ROWS[options.row]] if options.row else list(ROWS.values())
+    with tempfile.TemporaryDirectory(prefix="ibrik-bench-") as cache:
+        os.environ["IBRIK_CACHE_DIR"] = cache
+        try:
+            results = [run_row(row, setup) for row in rows]
+        except Failure as failure:
+            sys.exit(f"bench: {failure}")
+    print("\nIbrik / HotSpot")
+    for row, (summary, _) in zip(rows, results):
+        print(f"  {row.title:36}{summary}")
+    return 0 if all(complete for _, complete in results) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

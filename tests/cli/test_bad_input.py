@@ -1,0 +1,110 @@
+"""Bad input ends in java's exit code and a message that names the cause."""
+
+import struct
+
+from support import VmTest, probe_class
+
+
+def class_with_main(code: bytes) -> bytes:
+    """A class named Bad whose main method has this bytecode."""
+    names = [b"Bad", b"java/lang/Object", b"main", b"([Ljava/lang/String;)V", b"Code"]
+    pool = b"".join(struct.pack(">BH", 1, len(name)) + name for name in names)
+    pool += struct.pack(">BHBH", 7, 1, 7, 2)
+    body = struct.pack(">HHI", 2, 1, len(code)) + code + struct.pack(">HH", 0, 0)
+    method = struct.pack(">HHHHHI", 0x9, 3, 4, 1, 5, len(body)) + body
+    header = struct.pack(">IHHH", 0xCAFEBABE, 0, 61, 8)
+    return header + pool + struct.pack(">6H", 0x21, 6, 7, 0, 0, 1) + method + struct.pack(">H", 0)
+
+
+class BadClasses(VmTest):
+    def test_missing_class(self) -> None:
+        self.assert_refused(["NoSuchClass"], "NoSuchClass", "ClassNotFoundException")
+
+    def test_class_without_main(self) -> None:
+        self.assert_refused(["java.lang.Object"], "Main method not found", "java.lang.Object")
+
+    def test_class_under_another_name(self) -> None:
+        self.write("Other.class", probe_class())
+        self.assert_refused(["Other"], "NoClassDefFoundError", "Probe")
+
+    def test_truncated_class(self) -> None:
+        for size in (0, 9, len(probe_class()) // 2, len(probe_class()) - 1):
+            with self.subTest(size=size):
+                self.write("Probe.class", probe_class()[:size])
+                self.assert_refused(["Probe"], "ClassFormatError", "Probe")
+
+    def test_wrong_magic_number(self) -> None:
+        self.write("Probe.class", b"JUNK" + probe_class()[4:])
+        self.assert_refused(["Probe"], "ClassFormatError", "magic")
+
+    def test_class_from_a_later_release(self) -> None:
+        self.write("Probe.class", probe_class()[:6] + struct.pack(">H", 99) + probe_class()[8:])
+        self.assert_refused(["Probe"], "UnsupportedClassVersionError", "Probe", "99")
+
+    def test_unverifiable_class(self) -> None:
+        nops, iconst_0, arraylength, return_ = bytes(36), b"\x03", b"\xbe", b"\xb1"
+        self.write("Bad.class", class_with_main(nops + iconst_0 + return_))
+        self.assertEqual(self.java("Bad").returncode, 0)
+        self.write("Bad.class", class_with_main(nops + iconst_0 + arraylength + return_))
+        self.assert_refused(["Bad"], "VerifyError", "Bad", "main", "37")
+
+    def test_uncaught_exception(self) -> None:
+        self.assert_refused(["Probe", "oops"], "IllegalArgumentException: oops", "Probe.java:")
+
+
+class BadJars(VmTest):
+    def test_missing_jar(self) -> None:
+        self.assert_refused(["-jar", "absent.jar"], "absent.jar")
+
+    def test_file_that_is_no_jar(self) -> None:
+        self.write("text.jar", b"not a zip file\n" * 20)
+        self.assert_refused(["-jar", "text.jar"], "text.jar", "corrupt")
+
+    def test_truncated_jar(self) -> None:
+        self.write("cut.jar", self.write_jar("whole.jar").read_bytes()[:-30])
+        self.assert_refused(["-jar", "cut.jar"], "cut.jar", "corrupt")
+
+    def test_jar_without_main_class(self) -> None:
+        self.write_jar("library.jar", manifest="")
+        self.assert_refused(["-jar", "library.jar"], "no main manifest attribute", "library.jar")
+
+    def test_broken_jar_on_the_boot_class_path_is_passed_over(self) -> None:
+        self.write("cut.jar", self.write_jar("whole.jar").read_bytes()[:-30])
+        self.assert_prints(
+            self.java("-Xbootclasspath/a:cut.jar", "Probe", "arguments"), "arguments"
+        )
+
+
+class BadOptions(VmTest):
+    def test_no_arguments(self) -> None:
+        self.assert_refused([], "Usage")
+
+    def test_unknown_options(self) -> None:
+        for option in ("-nonsense", "--nonsense", "-Xnonsense", "-XX:+nonsense"):
+            with self.subTest(option):
+                self.assert_refused([option, "Probe", "arguments"], "nonsense")
+
+    def test_malformed_sizes(self) -> None:
+        for option in ("-Xmx12q", "-Xms-1", "-Xssbig", "-Xmx99999999999999999999g"):
+            with self.subTest(option):
+                self.assert_refused([option, "Probe", "arguments"], option)
+
+    def test_impossible_heaps(self) -> None:
+        for options in (["-Xmx1k"], ["-Xms64m", "-Xmx32m"]):
+            with self.subTest(options):
+                self.assert_refused([*options, "Probe", "arguments"], "heap")
+
+    def test_option_without_its_value(self) -> None:
+        self.assert_refused(["-cp"], "-cp requires")
+
+    def test_missing_argfile(self) -> None:
+        self.assert_refused(["@absent"], "absent")
+
+    def test_missing_module(self) -> None:
+        self.assert_refused(["--add-modules", "no.such", "Probe", "arguments"], "no.such")
+
+
+class Faults(VmTest):
+    def test_fault_in_the_vm_reports_the_java_stack(self) -> None:
+        outcome = self.assert_refused(["Probe", "fault"], "SIGSEGV")
+        self.assertIn("writeToAddressZero", outcome.stdout + outcome.stderr)

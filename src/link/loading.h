@@ -1,0 +1,51 @@
+/* loading.h - creating classes and finding them by name (JVMS 5.3).
+ *
+ * Names are in internal form. A function that returns NULL has thrown, unless it says otherwise.
+ * The caller keeps a Loader or Class that it passes alive. The Class that comes back is kept alive
+ * by that loader.
+ */
+#pragma once
+
+#include "model/loader.h"
+
+/* Opens the module image, then loads the core classes and fills in `vm`. Only on a cold boot. */
+MAY_GC bool link_bootstrap(Thread *self);
+
+/* Returns the record of a ClassLoader, made on first use; null gives the boot loader. */
+Loader *loader_of(Ref class_loader);
+
+/* Marks the platform or the application loader as one that is never unloaded. */
+void loader_make_permanent(Loader *loader);
+
+/* Loads a class or array class with `loader` as the initiating loader. A class that is not found
+ * gives NoClassDefFoundError from the first, and ClassNotFoundException from the second. */
+MAY_GC Class *link_load(Thread *self, Loader *loader, const char *name);
+MAY_GC Class *link_load_by_name(Thread *self, Loader *loader, const char *name);
+
+/* As link_load, for the type at the start of a field descriptor, primitives and void included. */
+MAY_GC Class *link_load_type(Thread *self, Loader *loader, const char *descriptor);
+
+/* Returns NULL without throwing if the boot loader has no such class. */
+MAY_GC Class *link_try_boot_class(Thread *self, const char *name);
+
+/* Returns the class if `loader` has already initiated it, or NULL without throwing. */
+Class *link_find_loaded(Loader *loader, const char *name);
+
+MAY_GC Class *link_array_class(Thread *self, Class *element);
+
+typedef struct {
+    Loader *loader;
+    const char *name; /* the name expected, or NULL */
+    Bytes bytes;      /* outside the heap */
+    Handle protection_domain;
+    const char *source; /* for the log, or NULL */
+    bool hidden;
+    bool strong;         /* a hidden class that lives as long as its loader */
+    bool vm_annotations; /* honour them, whatever the loader */
+    Class *nest_host;    /* of a hidden nestmate */
+    Handle class_data;
+} ClassDefinition;
+
+/* Derives a class from bytes (JVMS 5.3.5). A hidden class is kept alive by a handle that is made in
+ * the caller's scope. */
+MAY_GC Class *link_define(Thread *self, const ClassDefinition *definition);

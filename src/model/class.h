@@ -1,0 +1,240 @@
+/* class.h - a loaded class, its fields and its methods.
+ *
+ * Invariants
+ *   1. All of these live in the defining Loader's arena and die with it.
+ *   2. Once a class is published, its supertypes, layout, dispatch tables and mirror are complete
+ *      and never change. Only `state`, `array_class`, the subtype links and resolved entries do.
+ *   3. A mirror never moves. It holds the static fields after java.lang.Class's own, references
+ *      first, and whoever keeps it reachable keeps the class loaded.
+ *
+ * GC  Nothing here reaches a safepoint.
+ */
+#pragma once
+
+#include "classfile/descriptor.h"
+#include "classfile/image.h"
+#include "model/object.h"
+
+typedef struct Package Package;
+
+/* JVMS 5.5. States only rise. */
+typedef enum {
+    CLASS_LOADED,
+    CLASS_LINKED,
+    CLASS_INITIALIZING,
+    CLASS_ERRONEOUS,
+    CLASS_INITIALIZED,
+} ClassState;
+
+/* What the collector must know to size and scan an instance. */
+typedef enum {
+    SHAPE_PLAIN,
+    SHAPE_MIRROR,
+    SHAPE_SOFT_REFERENCE,
+    SHAPE_WEAK_REFERENCE,
+    SHAPE_FINAL_REFERENCE,
+    SHAPE_PHANTOM_REFERENCE,
+    SHAPE_REFERENCE_ARRAY,
+    SHAPE_PRIMITIVE_ARRAY,
+} Shape;
+
+enum {
+    CLASS_HIDDEN = 1 << 0,
+    CLASS_PRIMITIVE = 1 << 1,     /* int.class and the like */
+    CLASS_HAS_FINALIZER = 1 << 2, /* selects a finalize() that is not empty */
+    CLASS_CLONEABLE = 1 << 3,
+    CLASS_UNLOADABLE = 1 << 4, /* its Loader may die */
+    CLASS_UNLOADING = 1 << 5,  /* found dead by the collection in progress */
+    CLASS_RECORD = 1 << 6,
+    CLASS_UNCHECKED = 1 << 7, /* a reflection accessor: not verified, no access checks */
+};
+
+enum {
+    DISPLAY_SIZE = 8,
+    NOT_IN_DISPLAY = 0xff,
+    NO_DISPATCH = -1,
+};
+
+enum {
+    FIELD_INJECTED = 1 << 0, /* the VM's own, named "vm.*" and invisible to Java */
+    FIELD_STABLE = 1 << 1,
+    FIELD_TRUSTED_FINAL =
+        1 << 2, /* reflection may not write it: static, or of a record or hidden class */
+};
+
+struct Field {
+    Class *owner;
+    const char *name;
+    const char *descriptor;
+    uint32_t offset; /* in the instance, or in the owner's mirror if static */
+    uint16_t access;
+    uint8_t type; /* JavaType */
+    uint8_t flags;
+};
+
+enum {
+    METHOD_CALLER_SENSITIVE = 1 << 0,
+    METHOD_HIDDEN = 1 << 1,      /* left out of stack traces: @Hidden, or in a hidden class */
+    METHOD_LAMBDA_FORM = 1 << 2, /* @LambdaForm.Compiled */
+    METHOD_FORCE_INLINE = 1 << 3,
+    METHOD_DONT_INLINE = 1 << 4,
+    METHOD_POLYMORPHIC = 1 << 5, /* declared signature polymorphic (JVMS 2.9.3) */
+    METHOD_FAILS = 1 << 6,       /* stands in a dispatch table where selection (JVMS 5.4.6) fails */
+    METHOD_SCOPED = 1 << 7,
+    METHOD_RESERVED_STACK = 1 << 8,
+};
+
+struct Method {
+    uint32_t entry; /* offset in the code cache; zero enters the interpreter */
+    Meta32
+        direct_code;   /* the interpreter's: threaded code that a call may enter with no more ado */
+    Meta32 code;       /* the interpreter's: threaded code, once translated */
+    uint8_t call_kind; /* the interpreter's: how a call enters; zero until the first call */
+    uint8_t result_type;     /* JavaType */
+    uint16_t argument_slots; /* the receiver included */
+    int32_t dispatch_index;  /* in the vtable, in the owner's methods if that is an interface, or
+                                NO_DISPATCH */
+    uint16_t access;
+    uint16_t flags;
+    Class *owner;
+    const char *name;
+    const char *descriptor;
+    const MethodInfo *info; /* the current version, in the owner's image; NULL if made by the VM */
+    uint16_t intrinsic;     /* Intrinsic */
+    uint16_t name_hash;     /* speeds up look-ups */
+    uint32_t binding; /* a native's index among this process's bindings, or a table of call sites */
+    Meta32 history;   /* the compiler's */
+};
+
+/* Consecutive reference fields. A Reference's referent and discovered fields are included. */
+typedef struct {
+    uint32_t offset;
+    uint32_t count;
+} RefRun;
+
+/* One row of a class's open-addressed table of all its interfaces, which has an empty row. */
+typedef struct {
+    Meta32 interface;
+    Meta32 methods; /* Meta32[]: the Method selected, by dispatch_index; never null in a concrete
+                       class */
+} ItableRow;
+
+struct Class {
+    uint32_t instance_size; /* in bytes, aligned; zero for arrays */
+    uint8_t shape;          /* Shape */
+    uint8_t state;          /* ClassState; arrays and primitives are born initialized */
+    uint8_t element_log2;   /* of an array's element size */
+    uint8_t display_index;  /* where its subtypes' displays name it, or NOT_IN_DISPLAY */
+    Ref mirror;
+    uint16_t access; /* as in the class file; for an array, public as its element is */
+    uint16_t flags;
+    const RefRun *ref_runs; /* inherited fields included */
+    uint32_t ref_run_count;
+    uint32_t
+        hash; /* an interface's first row is hash & itable_mask, then each next row, wrapping */
+    uint32_t itable_mask;
+    Meta32 itable;
+    Meta32 display[DISPLAY_SIZE]; /* superclasses from Object down; arrays follow their elements */
+    Class *element;               /* an array's component */
+    Class *array_class;           /* NULL until asked for */
+    Class *super;            /* Object for interfaces and arrays; NULL for Object and primitives */
+    const char *name;        /* "java/lang/String", "[I", "int"; a hidden one ends "+0x..." */
+    const ClassImage *image; /* NULL for arrays and primitives */
+    Loader *loader;          /* the defining loader; a hidden class may have one of its own */
+    Package *package;
+    Class **interfaces; /* the direct ones */
+    Field *fields;      /* in the image's order, then the injected ones */
+    Method *methods;    /* in the image's order */
+    uint32_t *resolved; /* by constant-pool index; see link/resolve.h */
+    Thread *initializer;
+    uint32_t field_count;
+    uint16_t interface_count;
+    uint16_t method_count;
+    uint32_t mirror_size;
+    uint16_t static_ref_count;
+    uint8_t element_type; /* JavaType of an array's elements, or of a primitive class */
+    Meta32 nest_host;     /* zero until validated */
+    Meta32 next_in_loader;
+    Meta32 first_subclass; /* an interface has none */
+    Meta32 next_sibling;
+    Meta32 implementor; /* of an interface: zero, its only concrete class, or itself if several */
+    uint32_t vtable_length;
+    Meta32 vtable[];
+};
+
+static inline bool class_is_interface(const Class *cls)
+{
+    return cls->access & ACC_INTERFACE;
+}
+
+static inline bool class_is_array(const Class *cls)
+{
+    return cls->shape >= SHAPE_REFERENCE_ARRAY;
+}
+
+static inline bool class_is_initialized(const Class *cls)
+{
+    return LOAD_ACQUIRE(&cls->state) == CLASS_INITIALIZED;
+}
+
+static inline bool method_is_static(const Method *method)
+{
+    return method->access & ACC_STATIC;
+}
+
+/* Returns the row of `interface` in the table of `cls`, or NULL. An interface lists itself. */
+static inline const ItableRow *class_itable_row(const Class *cls, const Class *interface)
+{
+    const ItableRow *rows = meta_unpack(cls->itable);
+    for (uint32_t i = interface->hash;; i++) {
+        const ItableRow *row = &rows[i & cls->itable_mask];
+        if (LIKELY(row->interface == meta_pack(interface)))
+            return row;
+        if (!row->interface)
+            return NULL;
+    }
+}
+
+/* For a `super` that is in no display: an interface, a deep class, or an array of either. */
+bool class_is_secondary_subtype(const Class *cls, const Class *super);
+
+static inline bool class_is_subtype(const Class *cls, const Class *super)
+{
+    if (LIKELY(super->display_index != NOT_IN_DISPLAY))
+        return cls->display[super->display_index] == meta_pack(super);
+    return cls == super || class_is_secondary_subtype(cls, super);
+}
+
+/* Selects the method to run (JVMS 5.4.6). Returns NULL if `resolved` belongs to an interface that
+ * `receiver` does not implement. */
+static inline Method *class_select(const Class *receiver, Method *resolved)
+{
+    if (resolved->dispatch_index == NO_DISPATCH)
+        return resolved;
+    if (!class_is_interface(resolved->owner))
+        return meta_unpack(receiver->vtable[resolved->dispatch_index]);
+    const ItableRow *row = class_itable_row(receiver, resolved->owner);
+    if (!row)
+        return NULL;
+    return meta_unpack(((const Meta32 *)meta_unpack(row->methods))[resolved->dispatch_index]);
+}
+
+static inline Cell field_static_cell(const Field *field)
+{
+    return (Cell)ref_heap_offset(field->owner->mirror) + field->offset;
+}
+
+static inline size_t array_size(const Class *cls, uint32_t length)
+{
+    return align_up(ARRAY_DATA_OFFSET + ((size_t)length << cls->element_log2), OBJECT_ALIGNMENT);
+}
+
+/* Members that `cls` itself declares. A NULL descriptor matches any. */
+Method *class_declared_method(const Class *cls, const char *name, const char *descriptor);
+Field *class_declared_field(const Class *cls, const char *name, const char *descriptor);
+
+/* Returns the name as Class.getName() gives it, in memory that the caller frees. */
+char *class_external_name(const Class *cls);
+
+/* Returns HotSpot's form for messages, "int java.lang.String.indexOf(int)"; the caller frees it. */
+char *method_external_name(const Method *method);

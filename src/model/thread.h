@@ -1,0 +1,64 @@
+/* thread.h - the VM's record of a thread. runtime/threads.h says how it lives and dies.
+ *
+ * A thread is RUNNING while it executes Java or VM code: it may hold raw references, and a
+ * safepoint waits for it to poll. It is SAFE in native code or while blocked: it must not touch the
+ * heap, and its anchor describes its Java stack.
+ */
+#pragma once
+
+#include "model/object.h"
+
+typedef enum { THREAD_RUNNING, THREAD_SAFE } ThreadState;
+
+/* Bytes that stay usable below the Java stack's limit: for a small frame whose size was not
+ * checked, leaf helpers, deoptimization and signal frames. */
+enum { JAVA_STACK_HEADROOM = 192 << 10 };
+
+/* What `stack_limit` holds while the thread is asked to stop, so that every stack check fails. */
+#define STACK_LIMIT_POLL UINTPTR_MAX
+
+/* The newest frame on the Java stack, set whenever C code that may reach a safepoint or call Java
+ * is entered. `fp` is NULL if there is none. */
+typedef struct {
+    Slot *fp;
+    uintptr_t pc;
+    Slot *sp; /* everything below is free */
+} Anchor;
+
+typedef struct HandleBlock HandleBlock;
+
+struct Thread {
+    const void *jni_functions; /* first, so that a JNIEnv * is a Thread * */
+    uintptr_t stack_limit;     /* java_stack_limit, or STACK_LIMIT_POLL */
+    char *tlab_top;            /* the rest of the allocation buffer, already zeroed */
+    char *tlab_end;
+    Anchor anchor;
+    void *c_stack; /* where the C stack continues while compiled code runs */
+
+    /* One entry for each monitorenter not yet undone, oldest first. The entry before the first
+     * can be read, and is null. */
+    Ref *lock_top;
+    Ref *lock_end;
+    Ref *lock_base;
+
+    Ref exception; /* pending, or null */
+    Ref object;    /* its java.lang.Thread */
+    uint32_t state;
+    uint32_t hash_seed;
+
+    Ref *handle_top;
+    Ref *handle_end;
+    HandleBlock *handle_block;
+
+    uintptr_t java_stack_limit; /* a frame may start at or above this */
+    Slot *java_stack_base;      /* the high end */
+    uintptr_t c_stack_limit;    /* Java is not entered with the C stack below this */
+
+    uint64_t allocated_bytes; /* in retired buffers and outside them */
+    Thread *next;
+};
+
+static inline bool exception_pending(const Thread *self)
+{
+    return !ref_is_null(self->exception);
+}

@@ -1,0 +1,130 @@
+/* upcalls.h - the only way from a lower layer to a higher one.
+ *
+ * A VM has true cycles: allocating collects, collecting stops threads and reads their frames,
+ * throwing loads classes, loading runs Java. Each such edge is declared here, under the layer that
+ * implements it. Like every function that takes `self` and can fail, they fail by leaving an
+ * exception pending.
+ */
+#pragma once
+
+#include "model/frame.h"
+#include "model/handle.h"
+
+/* ---- runtime ---- */
+
+/* Stops every other thread, until safepoint_end. Another's safepoint may come first. */
+MAY_GC void safepoint_begin(Thread *self);
+void safepoint_end(Thread *self);
+
+/* The list of threads, through `next`. Stable during a safepoint. */
+Thread *threads_first(void);
+
+/* Visits all threads' frames, handles, locks and fields, and the runtime's own strong roots. A
+ * frame keeps its class loaded by visiting a copy of the mirror. */
+void runtime_visit_roots(RefVisitor *visitor);
+
+/* Visits the weak slots of interned strings and monitors, once liveness is known. The visitor
+ * updates a slot or clears it. Unless `all`, slots known to hold old objects may be skipped. */
+void runtime_visit_weak(RefVisitor *visitor, bool all);
+
+/* Throws an OutOfMemoryError without needing room in the heap. */
+MAY_GC void exception_throw_out_of_memory(Thread *self, const char *message);
+
+/* ---- link ---- */
+
+/* Returns a boot class, loading it if need be. */
+MAY_GC Class *link_boot_class(Thread *self, const char *name);
+Class *link_loaded_boot_class(const char *name);
+MAY_GC bool link_initialize(Thread *self, Class *cls);
+
+/* Visits the mirrors of the classes that are never unloaded, and of those being defined. */
+void link_visit_roots(RefVisitor *visitor);
+
+/* A full collection calls the first after marking, with a test of whether an object is marked, and
+ * the second when it no longer reads dead objects' classes. */
+void link_find_dead_loaders(bool (*is_live)(Ref object));
+void link_free_dead_loaders(void);
+
+/* ---- interp ---- */
+
+/* Runs exactly `method`, whose class is initialized or being so. `arguments` holds its argument
+ * slots in rising order, the receiver first; they are copied before anything can collect. */
+MAY_GC Slot interp_call(Thread *self, Method *method, const Slot *arguments);
+
+/* For a frame that is not compiled. The first returns false for an adapter, which has none. */
+bool interp_frame_activation(Frame frame, Activation *activation);
+void interp_visit_frame(Frame frame, RefVisitor *visitor);
+
+/* Returns the bci of an Activation's position, or -1 in a native method. */
+int32_t interp_position_bci(Method *method, uint32_t position);
+
+/* Drops what refers to a class marked CLASS_UNLOADING. */
+void interp_forget_unloading(void);
+
+/* ---- jit and arch ---- */
+
+/* Gives a compiled frame's activations, the innermost at `depth` 0; false past the last. */
+bool jit_frame_activation(Frame frame, uint32_t depth, Activation *activation);
+void jit_visit_frame(Frame frame, RefVisitor *visitor);
+
+/* The interpreter reports each time `method` has been entered, or has gone round the loop at `bci`,
+ * jit_call_period() or jit_loop_period() more times. The second returns the code-cache offset of
+ * code that takes over at `bci`, or zero. Neither throws. */
+MAY_GC void jit_method_is_hot(Thread *self, Method *method);
+MAY_GC uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci);
+uint32_t jit_call_period(void);
+uint32_t jit_loop_period(void);
+
+/* Discards code whose assumptions a class breaks. Called once the class has joined the hierarchy
+ * and before it can have an instance, with no lock held. */
+MAY_GC void jit_class_added(Thread *self, Class *cls);
+
+/* Discards code that took the call site's old target for a constant. Called after the change. */
+MAY_GC void jit_call_site_changed(Thread *self, Handle call_site);
+
+/* Frees or discards code that belongs or refers to a class marked CLASS_UNLOADING. */
+void jit_forget_unloading(void);
+
+/* Offers a SIGSEGV to compiled code; returns true if `context`, a ucontext_t, may be resumed. */
+bool jit_handle_fault(Thread *self, void *address, void *context);
+
+/* Runs the interpreter from `ip` in the frame `fp`, and compiled code whenever it asks, until it
+ * leaves for C. See interp/crossing.h. */
+MAY_GC Slot arch_run_java(Thread *self, Slot *fp, uintptr_t ip);
+
+/* ---- jni ---- */
+
+/* Calls a native method, binding it first if need be. Its frame is the anchor, slot k of its
+ * arguments is arguments[-k], and the caller has taken the lock of a synchronized one. */
+MAY_GC Slot jni_call_native(Thread *self, Method *method, Slot *arguments);
+
+/* ---- jdk ---- */
+
+/* A native that the VM supplies. It runs RUNNING, inside a handle scope. */
+typedef Slot (*VmNative)(Thread *self, Slot *arguments);
+VmNative jdk_find_native(const Method *method);
+
+/* Returns the address of a JNI function in libjava or in the libraries of the class's loader. */
+MAY_GC void *jdk_find_jni_function(Thread *self, Method *method, const char *symbol);
+
+/* Calls Finalizer.register. */
+MAY_GC void jdk_register_finalizer(Thread *self, Handle object);
+
+/* Tells the library's reference handler that a collection has left references pending. Called
+ * after the safepoint has ended. */
+void jdk_references_pending(Thread *self);
+
+/* What a call site of invokedynamic or of a signature-polymorphic method is linked to: a static
+ * method that takes the site's arguments, and then the appendix if that is not null. */
+typedef struct {
+    Method *target;
+    Handle appendix; /* in the caller's handle scope */
+} JdkLinkage;
+
+/* Resolution through java.lang.invoke (JVMS 5.4.3.5, 5.4.3.6) of entry `index` of `from`. The
+ * caller keeps the results and the errors. jdk_resolve_constant takes MethodType, MethodHandle and
+ * Dynamic entries, and returns a primitive boxed. */
+MAY_GC Ref jdk_resolve_constant(Thread *self, Class *from, uint16_t index);
+MAY_GC bool jdk_link_call_site(Thread *self, Class *from, uint16_t index, JdkLinkage *linkage);
+MAY_GC bool jdk_link_handle_call(Thread *self, Class *from, uint16_t index, Method *declared,
+                                 JdkLinkage *linkage);

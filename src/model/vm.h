@@ -1,0 +1,90 @@
+/* vm.h - the VM's persistent state, and this run's options.
+ *
+ * The boot snapshot is the metaspace and the heap, mapped back as they were. So whatever must
+ * outlive the boot hangs from `vm`, in the metaspace, and holds no malloc pointer, C function
+ * address or file descriptor. A C static is this process's alone: it starts from zero after a
+ * restore, and may only cache what can be found again.
+ */
+#pragma once
+
+#include "base/vector.h"
+#include "model/loader.h"
+
+/* Offsets of the fields that hot paths, compiled code and the collector reach. */
+typedef struct {
+    uint32_t mirror_class;   /* Class."vm.class", a Meta32 */
+    uint32_t mirror_cells;   /* Class."vm.cells" */
+    uint32_t mirror_statics; /* where the static fields start */
+    uint32_t string_value, string_coder;
+    uint32_t reference_referent, reference_next, reference_discovered, soft_timestamp;
+    uint32_t handle_form, form_entry; /* MethodHandle.form, LambdaForm.vmentry */
+    uint32_t member_target; /* MemberName."vm.target": a Method as Meta32, or a field's offset */
+} CoreOffsets;
+
+typedef struct {
+    Loader *boot_loader; /* the head of the list of all loaders */
+    Class *object_class, *class_class, *string_class, *throwable_class, *object_array_class;
+    Class *primitive_classes[TYPE_COUNT];
+    Class *primitive_array_classes[TYPE_COUNT];
+    CoreOffsets offsets;
+    uint32_t release; /* the JDK's feature release */
+    bool booted;      /* the class library is fully up */
+
+    /* Each module's own persistent state. */
+    struct HandleTables *handles;
+    struct HeapState *heap;
+    struct RuntimeState *runtime;
+    struct InternTable *interned;
+    struct LinkState *link;
+    struct JniState *jni;
+    struct JdkState *jdk;
+    struct SnapshotState *snapshot;
+} Vm;
+
+extern Vm *vm __attribute__((visibility("hidden")));
+
+typedef enum { VERIFY_REMOTE, VERIFY_NONE, VERIFY_ALL } VerifyMode;
+
+typedef struct {
+    const char *key;
+    const char *value;
+} Property;
+
+typedef struct {
+    const char *java_home;
+    const char *boot_append; /* -Xbootclasspath/a, or NULL */
+    VECTOR(Property) properties;
+    VECTOR(const char *) patches; /* each "module=path" of --patch-module */
+    size_t heap_initial;          /* zero: let the collector choose */
+    size_t heap_maximum;          /* never zero once the options are parsed */
+    size_t stack_size;
+    uint32_t cpu_count;
+    VerifyMode verify;
+    bool preview;
+    bool interpret_only;        /* -Xint */
+    bool compile_early;         /* -XX:+CompileEarly: compile at once, and wait for it */
+    bool stress_deoptimization; /* -XX:+StressDeoptimization */
+    bool stress_gc;             /* -XX:+StressGC */
+    bool verify_heap;           /* -XX:+VerifyHeap */
+    bool print_compilation;     /* -XX:+PrintCompilation */
+    bool perf_map;              /* -XX:+PerfMap */
+    bool log_gc;
+    bool log_class_loading;
+    bool reduce_signals;      /* -Xrs */
+    const char *compile_only; /* -XX:CompileOnly=text: methods whose "class.name" contains it */
+    const char *compile_dump; /* -XX:DumpGraph=text: likewise, to print graphs and code */
+    uint32_t compile_limit;   /* -XX:CompileLimit=n: stop after n compilations, to bisect */
+} Options;
+
+extern Options options __attribute__((visibility("hidden")));
+
+static inline Class *mirror_class(Ref mirror)
+{
+    return meta_unpack(OBJECT_FIELD(Meta32, mirror, vm->offsets.mirror_class));
+}
+
+/* A mirror never moves, so its class's own record of it serves as a handle. */
+static inline Handle mirror_handle(Class *cls)
+{
+    return (Handle){&cls->mirror};
+}

@@ -1,0 +1,26 @@
+/* monitors.h - the monitor of each object (JVMS 2.11.10, JLS 17.1 and 17.2).
+ *
+ * Every entry pushes the object on the thread's lock stack, and every exit takes its newest entry
+ * off, so the stack alone says what a thread holds and how often. Compiled code inlines these
+ * cases: enter  with room on the stack: if the top entry is the object, push it; else if the status
+ * goes from UNLOCKED to THIN_LOCKED by compare-and-swap, push it. exit   with the object on top: if
+ * the entry below is the object too, pop; else if the status goes from THIN_LOCKED to UNLOCKED by
+ * compare-and-swap, pop. So an object that is entered again, but not directly, is inflated; so is
+ * one that is contended or waited on. Inflated monitors are in a side table.
+ */
+#pragma once
+
+#include "model/thread.h"
+
+/* The object is not null, and is raw because the common case cannot collect. */
+MAY_GC void monitor_enter(Thread *self, Ref object);
+
+/* Returns false, without throwing, if the thread does not hold the monitor. */
+MUST_USE bool monitor_exit(Thread *self, Ref object);
+
+bool monitor_is_held(const Thread *thread, Ref object);
+
+/* These throw IllegalMonitorStateException, and wait also InterruptedException. Zero is no limit.
+ */
+MAY_GC void monitor_wait(Thread *self, Ref object, int64_t milliseconds);
+MAY_GC void monitor_notify(Thread *self, Ref object, bool all);

@@ -1,0 +1,28 @@
+/* objects.h - operations on objects that instructions, reflection and JNI share. */
+#pragma once
+
+#include "model/class.h"
+#include "model/handle.h"
+
+/* Never zero; stable for the object's life. */
+int32_t object_identity_hash(Thread *self, Ref object);
+
+/* Object.clone, with its checks. */
+MAY_GC Ref object_clone(Thread *self, Handle object);
+
+/* Initializes the class and makes an instance, or throws InstantiationException. */
+MAY_GC Ref object_allocate(Thread *self, Class *cls);
+
+/* These throw NegativeArraySizeException too. */
+MAY_GC Ref array_new(Thread *self, const Class *cls, int32_t length);
+MAY_GC Ref array_new_multi(Thread *self, const Class *cls, const int32_t *lengths, uint32_t count);
+
+/* Reads or writes a field or element of the given type, widening or narrowing it. A reference goes
+ * through the barrier, so its address is in the heap. */
+Slot value_load(const void *address, JavaType type);
+void value_store(void *address, JavaType type, Slot value);
+
+/* Wraps a primitive in a new Integer or the like. value_unbox returns the box's primitive type, or
+ * TYPE_REFERENCE if the object is null or no box. */
+MAY_GC Ref value_box(Thread *self, JavaType type, Slot value);
+JavaType value_unbox(Ref box, Slot *value);

@@ -142,7 +142,7 @@ def hello(setup: Setup) -> Iterator[Measurement]:
     yield Measurement("peak RSS", "MiB", mebibytes)
 
 
-def spawn_time(command: Sequence[str]) -> float:
+def spawn_time(command: list[str]) -> float:
     """Milliseconds from start to exit, without the overhead of the subprocess module."""
     environment = dict(os.environ)
     silence = [(os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)]

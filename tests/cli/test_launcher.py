@@ -72,7 +72,8 @@ class ChoosingTheVm(VmTest):
 
     def test_no_option_loads_hotspot(self) -> None:
         choices = ["-server", "-client", f"-XXaltjvm={JDK}/lib/server"]
-        for options in ([], *([choice] for choice in choices), ["-cp", ".", *choices]):
+        cases = [[choice] for choice in choices] + [["-cp", ".", *choices], ["-ea"]]
+        for options in cases:
             with self.subTest(options):
                 self.assert_only_ibrik(self.java(*options, "Probe", "maps"))
 

@@ -15,6 +15,16 @@
 bool futex_wait(uint32_t *address, uint32_t expected, int64_t deadline_ns);
 void futex_wake(uint32_t *address, int count);
 
+/* Tells the processor that this thread is in a spin loop. */
+static inline void spin_pause(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("yield");
+#endif
+}
+
 enum { MUTEX_FREE, MUTEX_HELD, MUTEX_CONTENDED };
 
 typedef struct Mutex {

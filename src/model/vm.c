@@ -1,0 +1,4 @@
+#include "model/vm.h"
+
+Vm *vm;
+Options options;

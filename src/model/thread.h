@@ -25,6 +25,25 @@ typedef struct {
     Slot *sp; /* everything below is free */
 } Anchor;
 
+/* What a thread is doing, in the JVMTI bits that Thread.threadStatus holds. */
+typedef enum {
+    ACTIVITY_NEW = 0,
+    ACTIVITY_TERMINATED = 0x2,
+    ACTIVITY_RUNNABLE = 0x5,
+    ACTIVITY_BLOCKED = 0x401,
+    ACTIVITY_SLEEPING = 0xe1,
+    ACTIVITY_WAITING = 0x191,
+    ACTIVITY_TIMED_WAITING = 0x1a1,
+    ACTIVITY_PARKED = 0x291,
+    ACTIVITY_TIMED_PARKED = 0x2a1,
+} ThreadActivity;
+
+/* How often, and for how long in all, a thread has blocked or waited. */
+typedef struct {
+    uint64_t count;
+    uint64_t nanoseconds;
+} ThreadDelays;
+
 typedef struct HandleBlock HandleBlock;
 
 struct Thread {
@@ -56,6 +75,18 @@ struct Thread {
 
     uint64_t allocated_bytes; /* in retired buffers and outside them */
     Thread *next;
+
+    Ref *jni_result;            /* the slot for the result of the innermost JNI function */
+    struct JniFrame *jni_frame; /* the innermost frame of local references */
+
+    uint32_t activity;    /* ThreadActivity */
+    Ref blocked_on;       /* the object whose monitor it is entering or waiting on, or null */
+    ThreadDelays blocked; /* entering monitors */
+    ThreadDelays waited;  /* in wait, park and sleep */
+    uint32_t throw_depth; /* exceptions under construction */
+    uint32_t wake_up;     /* the word it sleeps on; see runtime/parking.c */
+    uint32_t permit;      /* LockSupport's */
+    bool daemon;
 };
 
 static inline bool exception_pending(const Thread *self)

@@ -8,6 +8,10 @@
 
 #define LANG(simple_name) "java/lang/" #simple_name
 
+/* Readies StackOverflowError and the spare OutOfMemoryErrors. Once, in a cold boot, after
+ * System.initPhase1. */
+MAY_GC bool exceptions_prepare(Thread *self);
+
 /* `class_name` is a boot class. The message is modified UTF-8. */
 MAY_GC COLD PRINTF_LIKE(3, 4) void exception_throw(Thread *self, const char *class_name,
                                                    const char *format, ...);

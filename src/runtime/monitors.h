@@ -18,7 +18,18 @@ MAY_GC void monitor_enter(Thread *self, Ref object);
 /* Returns false, without throwing, if the thread does not hold the monitor. */
 MUST_USE bool monitor_exit(Thread *self, Ref object);
 
+/* The thread is the caller's own, or is stopped. A waiting thread keeps its entries for the object
+ * in `blocked_on`, but does not hold that monitor. */
 bool monitor_is_held(const Thread *thread, Ref object);
+
+/* Returns the thread that holds the monitor, or NULL. Only during a safepoint. */
+Thread *monitor_owner(Ref object);
+
+/* Releases whatever an ending thread still holds. */
+void monitors_exit_all(Thread *self);
+
+/* Visits the objects of the monitors in use, and deflates the rest. Only during a safepoint. */
+void monitors_visit(RefVisitor *visitor);
 
 /* These throw IllegalMonitorStateException, and wait also InterruptedException. Zero is no limit.
  */

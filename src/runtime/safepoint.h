@@ -13,9 +13,28 @@
 /* Stops here if asked to, and restores stack_limit. It never throws. */
 MAY_GC void safepoint_poll(Thread *self);
 
-/* Bracket native code and anything that blocks. */
-void thread_enter_safe(Thread *self);
-MAY_GC void thread_leave_safe(Thread *self);
+/* Tells the thread that is stopping the others to look again. */
+COLD void safepoint_announce(void);
+
+static inline bool safepoint_requested(const Thread *self)
+{
+    return __atomic_load_n(&self->stack_limit, __ATOMIC_SEQ_CST) == STACK_LIMIT_POLL;
+}
+
+/* These two bracket native code and anything that blocks. Both preserve errno. */
+static inline void thread_enter_safe(Thread *self)
+{
+    STORE_RELEASE(&self->state, THREAD_SAFE);
+    if (UNLIKELY(safepoint_requested(self)))
+        safepoint_announce();
+}
+
+MAY_GC static inline void thread_leave_safe(Thread *self)
+{
+    (void)EXCHANGE(&self->state, THREAD_RUNNING);
+    if (UNLIKELY(safepoint_requested(self)))
+        safepoint_poll(self);
+}
 
 /* Takes a lock whose holders may reach a safepoint. */
 MAY_GC void safepoint_lock(Thread *self, Mutex *mutex);

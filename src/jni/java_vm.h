@@ -12,12 +12,6 @@ typedef struct {
     /* DestroyJavaVM, on an attached thread with an object: waits for the other threads and runs the
      * shutdown hooks. It returns with the thread still attached and RUNNING. */
     void (*destroy)(Thread *self);
-
-    /* To and from java.lang.reflect.Method, Constructor and Field. */
-    Ref (*reflect_method)(Thread *self, Method *method);
-    Ref (*reflect_field)(Thread *self, Field *field);
-    Method *(*method_of)(Ref executable);
-    Field *(*field_of)(Ref field);
 } JniHooks;
 
 /* Once in every process, before any native is called. Makes vm->jni unless a snapshot holds it. */

@@ -50,24 +50,43 @@ typedef struct {
     const char *value;
 } Property;
 
+/* One -ea:name or -da:name. */
+typedef struct {
+    const char *name; /* in internal form; empty for the unnamed package */
+    bool is_package;  /* it ended in "...", and covers the packages below too */
+    bool enabled;
+} AssertionRule;
+
+typedef enum { SHARE_AUTO, SHARE_OFF, SHARE_ON } ShareMode;
+
 typedef struct {
     const char *java_home;
-    const char *boot_append; /* -Xbootclasspath/a, or NULL */
-    VECTOR(Property) properties;
-    VECTOR(const char *) patches; /* each "module=path" of --patch-module */
-    size_t heap_initial;          /* zero: let the collector choose */
-    size_t heap_maximum;          /* never zero once the options are parsed */
+    const char *boot_append;               /* -Xbootclasspath/a, or NULL */
+    VECTOR(const char *) arguments;        /* as RuntimeMXBean.getInputArguments() has them */
+    VECTOR(Property) properties;           /* of two with one key, the later counts */
+    VECTOR(AssertionRule) assertion_rules; /* likewise */
+    VECTOR(const char *) patches;          /* each "module=path" of --patch-module */
+    size_t heap_initial;                   /* zero: let the collector choose */
+    size_t heap_maximum;                   /* never zero once the options are parsed */
+    size_t heap_young;                     /* -Xmn, a hint; zero: let the collector choose */
     size_t stack_size;
     uint32_t cpu_count;
     VerifyMode verify;
+    ShareMode share;
     bool preview;
-    bool interpret_only;        /* -Xint */
-    bool compile_early;         /* -XX:+CompileEarly: compile at once, and wait for it */
-    bool stress_deoptimization; /* -XX:+StressDeoptimization */
-    bool stress_gc;             /* -XX:+StressGC */
-    bool verify_heap;           /* -XX:+VerifyHeap */
-    bool print_compilation;     /* -XX:+PrintCompilation */
-    bool perf_map;              /* -XX:+PerfMap */
+    bool assert_user, assert_system; /* -ea, -esa */
+    bool null_messages;              /* -XX:+ShowCodeDetailsInExceptionMessages */
+    bool ignore_explicit_gc;         /* -XX:+DisableExplicitGC */
+    bool exit_on_out_of_memory;      /* -XX:+ExitOnOutOfMemoryError */
+    bool container_support;          /* -XX:+UseContainerSupport */
+    void (*exit_hook)(int status);   /* the invocation interface's "exit" option, or NULL */
+    bool interpret_only;             /* -Xint */
+    bool compile_early;              /* -XX:+CompileEarly: compile at once, and wait for it */
+    bool stress_deoptimization;      /* -XX:+StressDeoptimization */
+    bool stress_gc;                  /* -XX:+StressGC */
+    bool verify_heap;                /* -XX:+VerifyHeap */
+    bool print_compilation;          /* -XX:+PrintCompilation */
+    bool perf_map;                   /* -XX:+PerfMap */
     bool log_gc;
     bool log_class_loading;
     bool reduce_signals;      /* -Xrs */

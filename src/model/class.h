@@ -46,13 +46,16 @@ enum {
     CLASS_UNLOADABLE = 1 << 4, /* its Loader may die */
     CLASS_UNLOADING = 1 << 5,  /* found dead by the collection in progress */
     CLASS_RECORD = 1 << 6,
-    CLASS_UNCHECKED = 1 << 7, /* a reflection accessor: not verified, no access checks */
+    CLASS_UNCHECKED = 1 << 7,     /* a reflection accessor: not verified, no access checks */
+    CLASS_HAS_DEFAULTS = 1 << 8,  /* an interface that declares a concrete instance method */
+    CLASS_LOST_SUBCLASS = 1 << 9, /* its list of subclasses is about to be pruned */
 };
 
 enum {
     DISPLAY_SIZE = 8,
     NOT_IN_DISPLAY = 0xff,
     NO_DISPATCH = -1,
+    MAX_HIERARCHY_DEPTH = 1024,
 };
 
 enum {
@@ -158,6 +161,10 @@ struct Class {
     Meta32 first_subclass; /* an interface has none */
     Meta32 next_sibling;
     Meta32 implementor; /* of an interface: zero, its only concrete class, or itself if several */
+    Meta32 method_index, field_index; /* hash tables of positions, if there are many members */
+    uint32_t gaps[3];          /* the offsets of 1, 2 and 4 spare bytes in an instance, or zero */
+    Cell initialization_error; /* the cause to give once it is erroneous, or zero */
+    uint32_t depth;            /* the length of its longest chain of supertypes */
     uint32_t vtable_length;
     Meta32 vtable[];
 };
@@ -229,9 +236,31 @@ static inline size_t array_size(const Class *cls, uint32_t length)
     return align_up(ARRAY_DATA_OFFSET + ((size_t)length << cls->element_log2), OBJECT_ALIGNMENT);
 }
 
+/* Declares `row`, each used row of the class's table of interfaces in turn. */
+#define ITABLE_FOR_EACH(row, cls)                                                             \
+    for (ItableRow *row = meta_unpack((cls)->itable), *row##_last = row + (cls)->itable_mask; \
+         row <= row##_last; row++)                                                            \
+        if (row->interface)
+
+/* The type at the bottom of an array class; any other class itself. */
+static inline const Class *class_bottom(const Class *cls)
+{
+    while (cls->element)
+        cls = cls->element;
+    return cls;
+}
+
+uint16_t member_name_hash(const char *name);
+
+/* Readies the look-ups below, once the class has its fields, methods and loader. */
+void class_index_members(Class *cls);
+
 /* Members that `cls` itself declares. A NULL descriptor matches any. */
 Method *class_declared_method(const Class *cls, const char *name, const char *descriptor);
 Field *class_declared_field(const Class *cls, const char *name, const char *descriptor);
+
+Method *class_declared_method_hashed(const Class *cls, uint16_t name_hash, const char *name,
+                                     const char *descriptor);
 
 /* Returns the name as Class.getName() gives it, in memory that the caller frees. */
 char *class_external_name(const Class *cls);

@@ -1,0 +1,132 @@
+#include "model/class.h"
+
+#include "base/hash.h"
+#include "model/loader.h"
+
+/* Up to these counts, a scan beats a hash table. */
+enum { FEW_METHODS = 8, FEW_FIELDS = 24 };
+
+bool class_is_secondary_subtype(const Class *cls, const Class *super)
+{
+    if (class_is_interface(super))
+        return class_itable_row(cls, super) != NULL;
+    if (class_is_array(super))
+        return class_is_array(cls) && class_is_subtype(cls->element, super->element);
+    while (cls && cls->depth > super->depth)
+        cls = cls->super;
+    return cls == super;
+}
+
+uint16_t member_name_hash(const char *name)
+{
+    return (uint16_t)hash_text(name);
+}
+
+/* An index is open-addressed, holds positions counted from one, and always has an empty place. */
+static uint32_t index_mask(uint32_t count)
+{
+    return MIN(UINT32_MAX >> __builtin_clz(count + count / 2), UINT16_MAX);
+}
+
+static uint16_t *index_new(Class *cls, uint32_t count)
+{
+    return loader_alloc(cls->loader, (index_mask(count) + 1) * sizeof(uint16_t));
+}
+
+static void index_add(uint16_t *index, uint32_t count, uint32_t hash, uint32_t position)
+{
+    uint32_t mask = index_mask(count);
+    while (index[hash & mask])
+        hash++;
+    index[hash & mask] = (uint16_t)(position + 1);
+}
+
+void class_index_members(Class *cls)
+{
+    if (cls->method_count > FEW_METHODS) {
+        uint16_t *index = index_new(cls, cls->method_count);
+        for (uint32_t i = 0; i < cls->method_count; i++)
+            index_add(index, cls->method_count, cls->methods[i].name_hash, i);
+        cls->method_index = meta_pack(index);
+    }
+    if (cls->field_count > FEW_FIELDS) {
+        uint16_t *index = index_new(cls, cls->field_count);
+        for (uint32_t i = 0; i < cls->field_count; i++)
+            index_add(index, cls->field_count, member_name_hash(cls->fields[i].name), i);
+        cls->field_index = meta_pack(index);
+    }
+}
+
+static bool method_matches(const Method *method, uint16_t hash, const char *name,
+                           const char *descriptor)
+{
+    return method->name_hash == hash && strcmp(method->name, name) == 0 &&
+           (!descriptor || strcmp(method->descriptor, descriptor) == 0);
+}
+
+Method *class_declared_method_hashed(const Class *cls, uint16_t name_hash, const char *name,
+                                     const char *descriptor)
+{
+    const uint16_t *index = meta_unpack(cls->method_index);
+    if (!index) {
+        for (uint32_t i = 0; i < cls->method_count; i++)
+            if (method_matches(&cls->methods[i], name_hash, name, descriptor))
+                return &cls->methods[i];
+        return NULL;
+    }
+    uint32_t mask = index_mask(cls->method_count);
+    for (uint32_t at = name_hash; index[at & mask]; at++) {
+        Method *method = &cls->methods[index[at & mask] - 1];
+        if (method_matches(method, name_hash, name, descriptor))
+            return method;
+    }
+    return NULL;
+}
+
+Method *class_declared_method(const Class *cls, const char *name, const char *descriptor)
+{
+    return class_declared_method_hashed(cls, member_name_hash(name), name, descriptor);
+}
+
+static bool field_matches(const Field *field, const char *name, const char *descriptor)
+{
+    return field->name[0] == name[0] && strcmp(field->name, name) == 0 &&
+           (!descriptor || strcmp(field->descriptor, descriptor) == 0);
+}
+
+Field *class_declared_field(const Class *cls, const char *name, const char *descriptor)
+{
+    const uint16_t *index = meta_unpack(cls->field_index);
+    if (!index) {
+        for (uint32_t i = 0; i < cls->field_count; i++)
+            if (field_matches(&cls->fields[i], name, descriptor))
+                return &cls->fields[i];
+        return NULL;
+    }
+    uint32_t mask = index_mask(cls->field_count);
+    for (uint32_t at = member_name_hash(name); index[at & mask]; at++) {
+        Field *field = &cls->fields[index[at & mask] - 1];
+        if (field_matches(field, name, descriptor))
+            return field;
+    }
+    return NULL;
+}
+
+char *class_external_name(const Class *cls)
+{
+    char *name = class_name_external(cls->name);
+    if (class_bottom(cls)->flags & CLASS_HIDDEN)
+        *strrchr(name, '+') = '/';
+    return name;
+}
+
+char *method_external_name(const Method *method)
+{
+    AUTO_FREE char *owner = class_external_name(method->owner);
+    Text text = {0};
+    describe_type(&text, descriptor_result(method->descriptor));
+    text_printf(&text, " %s.%s(", owner, method->name);
+    describe_parameters(&text, method->descriptor);
+    text_append_char(&text, ')');
+    return text_take(&text);
+}

@@ -55,6 +55,15 @@ typedef struct Attributes {
     uint32_t remaining;
 } Attributes;
 
+/* The attributes whose two-byte count is at `counted`. */
+static inline Attributes attributes_at(const ClassImage *image, const uint8_t *counted)
+{
+    return (Attributes){image, counted + 2, load_be16(counted)};
+}
+
+/* Returns the contents of the next attribute of the kind and steps past it, or NULL `data`. */
+Bytes attribute_next(Attributes *attributes, AttributeKind kind);
+
 Attributes class_attributes(const ClassImage *image);
 Attributes field_attributes(const ClassImage *image, const FieldInfo *field);
 Attributes method_attributes(const ClassImage *image, const MethodInfo *method);
@@ -131,6 +140,8 @@ MethodParameter method_parameter_at(MethodParameters parameters, uint32_t positi
 
 /* The source line of `bci`, or -1. */
 int32_t image_line_number(const ClassImage *image, const MethodInfo *method, uint32_t bci);
+
+enum { LOCAL_VARIABLE_ROW_SIZE = 10 };
 
 /*     for (LocalVariable at = image_local_variables(image, method); local_variable_next(&at);) */
 typedef struct LocalVariable {

@@ -1,0 +1,58 @@
+#include "classfile/bytecode.h"
+
+/* Switches are measured in 64 bits, since their counts are not to be trusted. */
+static uint64_t switch_length(const uint8_t *code, uint32_t code_length, uint32_t bci)
+{
+    uint32_t start = bytecode_switch_operands(bci);
+    bool is_table = code[bci] == OP_tableswitch;
+    uint32_t cases = start + (is_table ? 12 : 8);
+    if (cases > code_length)
+        return 0;
+    int64_t first = (int32_t)load_be32(code + start + 4);
+    if (!is_table)
+        return first < 0 ? 0 : cases - bci + 8 * (uint64_t)first;
+    int64_t last = (int32_t)load_be32(code + start + 8);
+    return last < first ? 0 : cases - bci + 4 * (uint64_t)(last - first + 1);
+}
+
+static uint32_t wide_length(Opcode widened)
+{
+    OperandForm form = opcode_info[widened].operands;
+    return form == OPERANDS_LOCAL ? 4 : form == OPERANDS_INCREMENT ? 6 : 0;
+}
+
+uint32_t bytecode_checked_length(const uint8_t *code, uint32_t code_length, uint32_t bci)
+{
+    static const uint8_t fixed_lengths[OPERANDS_WIDE + 1] = {
+        [OPERANDS_NONE] = 1,      [OPERANDS_CONSTANT] = 1,     [OPERANDS_LOCAL_IMPLIED] = 1,
+        [OPERANDS_BYTE] = 2,      [OPERANDS_SHORT] = 3,        [OPERANDS_LOCAL] = 2,
+        [OPERANDS_INCREMENT] = 3, [OPERANDS_ARRAY_TYPE] = 2,   [OPERANDS_POOL8] = 2,
+        [OPERANDS_POOL16] = 3,    [OPERANDS_POOL16_COUNT] = 4, [OPERANDS_POOL16_PADDED] = 5,
+        [OPERANDS_BRANCH16] = 3,  [OPERANDS_BRANCH32] = 5,
+    };
+    uint64_t length = fixed_lengths[opcode_info[code[bci]].operands];
+    if (UNLIKELY(length == 0)) {
+        if (opcode_has(code[bci], OP_SWITCHES))
+            length = switch_length(code, code_length, bci);
+        else if (code[bci] == OP_wide && bci + 1 < code_length)
+            length = wide_length(code[bci + 1]);
+    }
+    return length <= code_length - bci ? (uint32_t)length : 0;
+}
+
+const Shuffle *opcode_shuffle(Opcode opcode)
+{
+    static const Shuffle shuffles[] = {
+        [OP_pop - OP_pop] = {1, 0, {0}},
+        [OP_pop2 - OP_pop] = {2, 0, {0}},
+        [OP_dup - OP_pop] = {1, 2, {0, 0}},
+        [OP_dup_x1 - OP_pop] = {2, 3, {1, 0, 1}},
+        [OP_dup_x2 - OP_pop] = {3, 4, {2, 0, 1, 2}},
+        [OP_dup2 - OP_pop] = {2, 4, {0, 1, 0, 1}},
+        [OP_dup2_x1 - OP_pop] = {3, 5, {1, 2, 0, 1, 2}},
+        [OP_dup2_x2 - OP_pop] = {4, 6, {2, 3, 0, 1, 2, 3}},
+        [OP_swap - OP_pop] = {2, 2, {1, 0}},
+    };
+    ASSERT(opcode_has(opcode, OP_SHUFFLES));
+    return &shuffles[opcode - OP_pop];
+}

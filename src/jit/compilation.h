@@ -8,6 +8,7 @@
 #pragma once
 
 #include "jit/graph.h"
+#include "jit/pointer_map.h"
 #include "model/handle.h"
 #include "runtime/leaves.h"
 
@@ -28,19 +29,17 @@ typedef struct {
         Helper helper;
         Leaf leaf;
         struct {
-            Handle object; /* until the compilation ends */
-            Ref fixed;     /* the object, if it never moves; code may embed this */
-            Cell cell;     /* otherwise, where code finds it; set before code is generated */
+            Handle object;        /* until the compilation ends */
+            Ref fixed;            /* the object, if it never moves; code may embed this */
+            Cell cell;            /* otherwise, where code finds it; set before code is generated */
+            uint8_t stable_depth; /* of an array: how many levels of its elements are @Stable */
         };
     };
 } TableSlot;
 
 typedef enum {
-    DEPENDS_ON_LEAF_CLASS,   /* `cls` has no subclass */
-    DEPENDS_ON_ONE_TARGET,   /* in every concrete subclass of `cls`, `method` selects `target` */
-    DEPENDS_ON_IMPLEMENTOR,  /* the interface `cls` has no more than one concrete class */
-    DEPENDS_ON_NO_FINALIZER, /* no subclass of `cls` has a finalizer */
-    DEPENDS_ON_CALL_SITE,    /* the CallSite in slot `site` has the target in slot `site_target` */
+    DEPENDS_ON_ONE_TARGET, /* in every concrete subclass of `cls`, `method` selects `target` */
+    DEPENDS_ON_CALL_SITE,  /* the CallSite in slot `site` has the target in slot `site_target` */
 } DependencyKind;
 
 typedef struct {
@@ -60,6 +59,7 @@ struct Compilation {
     uint32_t id;      /* counts from 1 */
     Graph graph;
     VECTOR(TableSlot) slots;
+    PointerMap slot_numbers; /* from what a slot holds, objects apart, to its index plus one */
     VECTOR(Dependency) dependencies;
     VECTOR(const Field *) fields; /* by alias class, from ALIAS_FIELDS */
     uint32_t bytecode_size;       /* of all that was parsed */
@@ -70,6 +70,13 @@ struct Compilation {
 /* Constants, which have their slots. */
 Node *compilation_class(Compilation *compilation, Class *cls);
 Node *compilation_method(Compilation *compilation, Method *method);
+/* The caller is RUNNING. */
+Node *compilation_object(Compilation *compilation, Ref object);
+/* The slot of a Helper or a Leaf. */
+uint32_t compilation_function(Compilation *compilation, TableSlot function);
+
+/* Keeps a class loaded until the compilation ends. The caller is RUNNING. */
+void compilation_hold(Compilation *compilation, Class *cls);
 
 static inline const TableSlot *node_slot(const Graph *graph, const Node *node)
 {
@@ -86,6 +93,9 @@ static inline Class *node_as_class(const Graph *graph, const Node *node)
 /* False if a guard with this state has failed for this reason, or must not be risked. */
 bool compilation_may_speculate(const Compilation *compilation, const State *state,
                                DeoptReason reason);
+
+bool compilation_may_speculate_at(const Compilation *compilation, const Method *method,
+                                  uint32_t bci, DeoptReason reason);
 
 /* Ends a step: checks the graph in a build with IBRIK_CHECKS, and prints it if `dump` is set. */
 void compilation_checkpoint(Compilation *compilation, const char *step);

@@ -43,6 +43,7 @@ typedef union {
         Class *cls; /* it is null or an instance of this; NULL if nothing is known */
         bool exact; /* and not of a subclass */
         bool non_null;
+        bool is_null;
     };
 } Facts;
 
@@ -185,6 +186,7 @@ struct Block {
     VECTOR(Block *) predecessors;
     Edge *successors;
     uint32_t successor_count;
+    bool unreachable; /* the parser's */
 
     /* From graph_analyze. */
     float frequency; /* how often it runs for each entry of the graph */
@@ -275,6 +277,12 @@ static inline uint32_t kind_slots(Kind kind)
 
 Kind kind_of_type(JavaType type);
 
+static inline double constant_as_double(const Node *node)
+{
+    Slot value = {.j = node->bits};
+    return node->kind == KIND_F32 ? value.f : value.d;
+}
+
 static inline uint32_t state_value_count(const State *state)
 {
     return (uint32_t)state->local_count + state->stack_count + state->lock_count;
@@ -359,26 +367,46 @@ void block_keep_successor(Graph *graph, Block *block, uint32_t successor);
 void block_truncate(Graph *graph, Node *node, Node *last);
 /* Moves `node`, all after it and the successors to a new block. The old one is left unended. */
 Block *block_split_before(Graph *graph, Node *node);
+/* The reverse: the block ends in a JUMP to one that has no other predecessor. */
+void block_absorb_successor(Block *block);
 void block_set_dominator(Block *block, Block *dominator);
 
 /* ---- Folding (fold.c, facts.c) ---- */
 
 /* Returns a constant or an existing node that has the same value as `node`, or else `node` itself,
  * which may have been made simpler in place and has had its facts sharpened. It makes no node but
- * constants. A GUARD that must pass gives its input 0; for one that must fail, and for a BRANCH,
+ * constants. A GUARD that must pass gives its input 0, or becomes a REFINE if that rests on where
+ * it stands. For one that must fail, and for a BRANCH,
  * ask test_decide. The inputs are resolved. */
 Node *node_fold(Graph *graph, Node *node);
+
+/* Swaps the operands of a commutative operation or a comparison if only the first floats. */
+void node_put_constant_last(Node *node);
 
 typedef enum { TRUTH_UNKNOWN, TRUTH_ALWAYS, TRUTH_NEVER } Truth;
 
 Truth test_decide(Graph *graph, Test test, Node *a, Node *b);
 
+/* Rewrites a test as a simpler one that says the same, which may have other operands. */
+void test_simplify(Graph *graph, Test *test, Node **a, Node **b);
+
 /* For value numbering: the same operation on inputs with the same roots. States are ignored. */
 uint32_t node_hash(const Node *node);
 bool node_equals(const Node *a, const Node *b);
 
+/* Whether the node is an integer that can have only one value. */
+static inline bool node_is_known(const Node *node)
+{
+    return kind_is_integer(node->kind) && node->facts.min == node->facts.max;
+}
+
+/* What follows from the node's operation and its inputs' facts. */
+Facts facts_infer(Graph *graph, Node *node);
+bool facts_equal(Kind kind, Facts a, Facts b);
 Facts facts_of_kind(Kind kind);
 Facts facts_of_type(JavaType type);
+/* Of null or an instance of `cls`, which may be NULL. */
+Facts facts_of_class(Class *cls);
 /* What holds of a value that has either, or both. */
 Facts facts_either(Kind kind, Facts a, Facts b);
 Facts facts_both(Kind kind, Facts a, Facts b);

@@ -2,7 +2,7 @@
  *
  * Arithmetic is Java's, on the node's own kind: integers wrap, a shift masks its count (an I32),
  * and a conversion to an integer saturates. Only the last input of a commutative operation or of a
- * comparison is a constant, unless the other one is too.
+ * comparison is a constant, unless the other one is too, or it is a GUARD that still refines.
  */
 #pragma once
 

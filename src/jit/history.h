@@ -1,0 +1,32 @@
+/* history.h - what the compiler remembers of each method, in its loader's arena.
+ *
+ * Threads  Changes are made under the compiler's lock, by RUNNING threads. Failures may be read by
+ *          any thread at any time.
+ */
+#pragma once
+
+#include "jit/graph.h"
+
+/* The speculations that have failed at one instruction, wherever it was inlined. */
+typedef struct Failure {
+    struct Failure *next;
+    uint32_t bci;
+    uint32_t reasons; /* a bit for each DeoptReason */
+} Failure;
+
+typedef struct {
+    Failure *failures;
+    uint32_t code_size;         /* of its newest code, or zero */
+    uint16_t recompilations;    /* that its own code's failed speculations have caused */
+    uint16_t call_site_changes; /* that have invalidated its code */
+    bool not_compilable;
+} History;
+
+/* Makes the history on first use. */
+History *history_of(Method *method);
+
+/* An empty history if there is none. */
+const History *history_peek(const Method *method);
+
+void history_add_failure(Method *method, uint32_t bci, DeoptReason reason);
+bool history_has_failure(const Method *method, uint32_t bci, DeoptReason reason);

@@ -14,3 +14,6 @@ void string_copy_utf16(Ref string, int32_t start, int32_t count, uint16_t *units
 /* The table of interned strings is weak. */
 Ref string_intern(Ref string);
 MAY_GC Ref string_intern_text(Thread *self, const char *text);
+
+/* Visits the table's slots, as runtime_visit_weak does. */
+void strings_visit_weak(RefVisitor *visitor, bool all);

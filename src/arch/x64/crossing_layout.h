@@ -1,0 +1,14 @@
+/* crossing_layout.h - the offsets and codes that crossing.S uses. crossing_layout.c checks them. */
+#pragma once
+
+#define THREAD_C_STACK 56
+#define ADAPTER_METHOD_OFFSET (-8)
+#define ADAPTER_ENTRY_OFFSET (-16)
+#define ADAPTER_SOURCE_OFFSET (-24)
+#define CALL_RESULT_FROM_END (-2)
+#define STUB_FROM_COMPILED 0
+#define STUB_UNWIND 24
+#define EXIT_RETURN 1
+#define EXIT_THROW 2
+#define EXIT_KIND_MASK 3
+#define EXIT_LEAVES_ABRUPTLY_OR_TO_C 2

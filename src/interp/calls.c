@@ -1,0 +1,255 @@
+/* calls.c - entering methods: from C, for the first time, natively, and when they turn hot. */
+#include "classfile/bytecode.h"
+#include "interp/crossing.h"
+#include "interp/sites.h"
+#include "interp/slow_paths.h"
+#include "link/resolve.h"
+#include "model/vm.h"
+#include "runtime/exceptions.h"
+#include "runtime/leaves.h"
+#include "runtime/monitors.h"
+#include "runtime/safepoint.h"
+
+/* A frame of up to this many slots is made before the stack is checked. */
+enum { SMALL_FRAME = 1024 };
+
+#define CALL_STUB(enter, leave)                                                   \
+    {                                                                             \
+        {{enter, ADAPTER_ARGUMENTS, 0, 0}}, {.call = {.result = ADAPTER_METHOD}}, \
+        {                                                                         \
+            {                                                                     \
+                leave, 0, 0, 0                                                    \
+            }                                                                     \
+        }                                                                         \
+    }
+
+const Stubs interp_stubs = {
+    .from_compiled = CALL_STUB(DO_enter_from_compiled, DO_leave_to_compiled),
+    .unwind = {{DO_unwind, 0, 0, 0}},
+    .from_c = CALL_STUB(DO_enter_from_c, DO_leave_to_c),
+};
+
+Slot interp_call(Thread *self, Method *method, const Slot *arguments)
+{
+    Anchor outer = self->anchor;
+    Slot *fp = (outer.fp ? outer.sp : self->java_stack_base) - LINK_SLOTS;
+    if (UNLIKELY((uintptr_t)fp < self->java_stack_limit ||
+                 (uintptr_t)__builtin_frame_address(0) < self->c_stack_limit)) {
+        exception_throw_stack_overflow(self);
+        return SLOT_ZERO;
+    }
+    fp[LINK_FP].pointer = outer.fp;
+    fp[LINK_PC].bits = outer.pc;
+    fp[ADAPTER_METHOD].pointer = method;
+    for (int32_t i = 0; i < method->argument_slots; i++)
+        fp[ADAPTER_ARGUMENTS - i] = arguments[i];
+
+    Slot result = arch_run_java(self, fp, (uintptr_t)interp_stubs.from_c);
+    self->anchor = outer;
+    return exception_pending(self) || method->result_type == TYPE_VOID ? SLOT_ZERO : result;
+}
+
+static EnterKind getter_kind(const Code *code)
+{
+    switch (code->flags & CODE_GETTER ? LOAD_ACQUIRE(&code->words[0].op) : DO_unresolved_get) {
+    case DO_get_8:
+        return ENTER_GETTER_8;
+    case DO_get_32:
+        return ENTER_GETTER_32;
+    case DO_get_64:
+        return ENTER_GETTER_64;
+    default:
+        return ENTER_INTERPRETED;
+    }
+}
+
+static EnterKind kind_of(const Method *method)
+{
+    switch (method->intrinsic) {
+    case INTRINSIC_invokeBasic:
+        return ENTER_INVOKE_BASIC;
+    case INTRINSIC_linkToStatic ... INTRINSIC_linkToInterface:
+        return ENTER_LINK_TO;
+    case INTRINSIC_objectInit:
+        return ENTER_OBJECT_INIT;
+    default:
+        break;
+    }
+    if ((method->flags & METHOD_FAILS) || (method->access & ACC_ABSTRACT))
+        return ENTER_FAILING;
+    if (leaves[method->intrinsic])
+        return ENTER_LEAF;
+    if (method->access & ACC_NATIVE)
+        return ENTER_NATIVE;
+
+    const Code *code = meta_unpack(method->code);
+    if (!code)
+        return method->entry ? ENTER_COMPILED : ENTER_UNPREPARED;
+    if (code->words[0].op == DO_return_void)
+        return ENTER_EMPTY;
+    EnterKind kind = getter_kind(code);
+    return kind == ENTER_INTERPRETED && method->entry ? ENTER_COMPILED : kind;
+}
+
+void call_choose_kind(Method *method)
+{
+    static Mutex lock;
+    MUTEX_GUARD(&lock);
+    EnterKind kind = kind_of(method);
+    const Code *code = meta_unpack(method->code);
+    bool is_direct =
+        kind == ENTER_INTERPRETED && code->locals_span + code->stack_span <= SMALL_FRAME;
+    STORE_RELEASE(&method->call_kind, kind);
+    STORE_RELEASE(&method->direct_code, is_direct ? method->code : 0);
+}
+
+void interp_set_entry(Method *method, uint32_t entry)
+{
+    STORE_RELEASE(&method->entry, entry);
+    call_choose_kind(method);
+}
+
+bool call_prepare(Thread *self, Slot *fp, const Word *ip, Method *method)
+{
+    bool has_bytecode = !(method->access & (ACC_NATIVE | ACC_ABSTRACT)) && method->info &&
+                        !(method->flags & METHOD_FAILS);
+    if (has_bytecode && !code_fused(method)) {
+        anchor_in_call(self, fp, ip);
+        AUTO_FREE char *name = method_external_name(method);
+        exception_throw(self, LANG(InternalError),
+                        "'%s' has an operand stack deeper than Ibrik's limit of %d slots", name,
+                        MAX_STACK_DEPTH);
+        return false;
+    }
+    call_choose_kind(method);
+    return true;
+}
+
+static Method *select_checked(Thread *self, Slot *fp, const Word *ip, const Class *receiver,
+                              Method *resolved, const Class *interface)
+{
+    bool implements = !interface || class_itable_row(receiver, interface);
+    Method *selected = implements ? class_select(receiver, resolved) : NULL;
+    if (UNLIKELY(!selected)) {
+        anchor_in_call(self, fp, ip);
+        link_throw_not_implemented(self, receiver, implements ? resolved->owner : interface);
+    }
+    return selected;
+}
+
+Method *call_select(Thread *self, Slot *fp, const Word *ip, TypeSite *site, const Class *cls)
+{
+    Method *selected =
+        select_checked(self, fp, ip, cls, meta_unpack(site->method), meta_unpack(site->cls));
+    if (selected)
+        type_site_fill(site, code_method(frame_code(fp)), cls, meta_pack(selected));
+    return selected;
+}
+
+Method *call_select_linked(Thread *self, Slot *fp, const Word *ip, const Method *link_to)
+{
+    const Slot *arguments = fp + ip->a;
+    Ref member = arguments[1 - link_to->argument_slots].ref;
+    Method *target = meta_unpack(OBJECT_FIELD(Meta32, member, vm->offsets.member_target));
+    if (link_to->intrinsic == INTRINSIC_linkToStatic)
+        return target;
+    if (ref_is_null(arguments[0].ref)) {
+        anchor_in_call(self, fp, ip);
+        exception_throw_null_pointer(self);
+        return NULL;
+    }
+    if (link_to->intrinsic == INTRINSIC_linkToSpecial)
+        return target;
+    return select_checked(self, fp, ip, object_class(arguments[0].ref), target, NULL);
+}
+
+static Slot call_synchronized_native(Thread *self, Method *method, Slot *arguments)
+{
+    const Ref *locked = method_is_static(method) ? &method->owner->mirror : &arguments[0].ref;
+    monitor_enter(self, *locked);
+    Slot result = jni_call_native(self, method, arguments);
+    if (!monitor_exit(self, *locked))
+        exception_throw_bare(self, LANG(IllegalMonitorStateException));
+    return result;
+}
+
+bool call_native(Thread *self, Slot *fp, const Word *ip, Method *method)
+{
+    Slot *arguments = fp + ip->a;
+    Slot *frame = arguments + 1 - method->argument_slots - LINK_SLOTS;
+    frame[LINK_FP].pointer = fp;
+    frame[LINK_PC].pointer = (Word *)ip + CALL_WORDS;
+    frame[ADAPTER_METHOD].pointer = method;
+    self->anchor = (Anchor){frame, (uintptr_t)&interp_stubs.native, frame + ADAPTER_METHOD};
+
+    Slot result = UNLIKELY(method->access & ACC_SYNCHRONIZED)
+                      ? call_synchronized_native(self, method, arguments)
+                      : jni_call_native(self, method, arguments);
+    if (UNLIKELY(exception_pending(self))) {
+        anchor_in_call(self, fp, ip);
+        return false;
+    }
+    fp[ip[1].call.result] = result;
+    return true;
+}
+
+/* An object becomes finalizable when Object's constructor has run (JLS 12.6.1). */
+bool call_finalizable_init(Thread *self, Slot *fp, const Word *ip)
+{
+    HANDLE_SCOPE(self);
+    anchor_in_call(self, fp, ip);
+    jdk_register_finalizer(self, handle_new(self, fp[ip->a].ref));
+    return !exception_pending(self);
+}
+
+bool call_check_entry(Thread *self, Slot *fp)
+{
+    Code *code = frame_code(fp);
+    if ((uintptr_t)fp < self->java_stack_limit) {
+        anchor_in_call(self, fp[LINK_FP].pointer, (const Word *)fp[LINK_PC].pointer - CALL_WORDS);
+        exception_throw_stack_overflow(self);
+        return false;
+    }
+    self->anchor = (Anchor){fp, (uintptr_t)code->words + PC_ENTRY, fp - code->stack_span};
+    if (LOAD_RELAXED(&self->stack_limit) == STACK_LIMIT_POLL)
+        safepoint_poll(self);
+    if (code->countdown <= 0) {
+        int32_t period = code_call_period();
+        code->countdown = period;
+        code->counted += (uint32_t)period;
+        if (!options.interpret_only)
+            jit_method_is_hot(self, code_method(code));
+    }
+    return true;
+}
+
+/* The compiled code is called in the frame's place. It finds a locked object after the locals. */
+static Exit replace_frame(Slot *fp, uint32_t entry)
+{
+    const Code *code = frame_code(fp);
+    Frame caller = frame_caller((Frame){fp, 0});
+    fp[LINK_PC] = fp[FRAME_LOCKED];
+    fp[LINK_FP].pointer = fp + code->locals_span;
+    return exit_to_compiled(fp, caller, code_method(code), entry, &fp[LINK_FP], 1);
+}
+
+Exit loop_check(Thread *self, Slot *fp, Word *ip)
+{
+    anchor_at(self, fp, ip);
+    if (LOAD_RELAXED(&self->stack_limit) == STACK_LIMIT_POLL)
+        safepoint_poll(self);
+    if (ip->c > 0)
+        return (Exit){0};
+    int16_t period = code_loop_period();
+    ip->c = period;
+    ip[1].jump.count += (uint32_t)period;
+    if (options.interpret_only || (ip->op == DO_loop && ip->a))
+        return (Exit){0};
+
+    Code *code = frame_code(fp);
+    Method *method = code_method(code);
+    uint32_t bci = site_of_pc(code, code_pc_offset(code, self->anchor.pc))->bci;
+    Instruction at = bytecode_decode(image_code(method->owner->image, method->info), bci);
+    uint32_t entry = jit_loop_is_hot(self, method, (uint32_t)at.target);
+    return entry ? replace_frame(fp, entry) : (Exit){0};
+}

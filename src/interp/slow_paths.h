@@ -1,0 +1,97 @@
+/* slow_paths.h - what the interpreter's loop leaves to functions.
+ *
+ * Each takes the frame and the instruction, and anchors the stack itself if it can stop. One that
+ * returns false or NULL has thrown, and the anchor says where.
+ */
+#pragma once
+
+#include "interp/stubs.h"
+#include "interp/type_sites.h"
+
+/* How a call enters a method that has no direct_code. */
+typedef enum {
+    ENTER_UNPREPARED,
+    ENTER_INTERPRETED, /* with a check of the frame's size */
+    ENTER_COMPILED,
+    ENTER_NATIVE,
+    ENTER_LEAF,
+    ENTER_FAILING,
+    ENTER_OBJECT_INIT,
+    ENTER_EMPTY,
+    ENTER_GETTER_8,
+    ENTER_GETTER_32,
+    ENTER_GETTER_64,
+    ENTER_INVOKE_BASIC,
+    ENTER_LINK_TO,
+    ENTER_KINDS,
+} EnterKind;
+
+static inline void anchor_at(Thread *self, Slot *fp, const Word *ip)
+{
+    self->anchor = (Anchor){fp, (uintptr_t)ip + PC_AT, fp - frame_code(fp)->stack_span};
+}
+
+/* For a call whose arguments are no longer needed. The frame may be an adapter. */
+static inline void anchor_in_call(Thread *self, Slot *fp, const Word *call)
+{
+    self->anchor = (Anchor){fp, (uintptr_t)(call + CALL_WORDS), fp + call->a};
+}
+
+/* quicken.c */
+
+/* Resolves a getfield or putfield, and returns the instruction to go on with. */
+MAY_GC Word *quicken_field(Thread *self, Slot *fp, Word *ip);
+
+/* Resolves an instruction, and returns the operation to run it with this time; DO_unwind if it has
+ * thrown. An instruction stays unresolved while its class is being initialized. */
+MAY_GC Operation quicken(Thread *self, Slot *fp, Word *ip);
+
+/* Likewise. Sets `method` to a static method to call now, or to NULL to run the call again. */
+MAY_GC bool quicken_call(Thread *self, Slot *fp, Word *ip, Method **method);
+
+/* calls.c */
+
+/* Chooses the method's EnterKind from what it is and what code it has. */
+void call_choose_kind(Method *method);
+MAY_GC bool call_prepare(Thread *self, Slot *fp, const Word *ip, Method *method);
+
+/* Selects for a receiver that the site has no entry for. */
+MAY_GC Method *call_select(Thread *self, Slot *fp, const Word *ip, TypeSite *site,
+                           const Class *cls);
+MAY_GC Method *call_select_linked(Thread *self, Slot *fp, const Word *ip, const Method *link_to);
+MAY_GC bool call_native(Thread *self, Slot *fp, const Word *ip, Method *method);
+MAY_GC bool call_finalizable_init(Thread *self, Slot *fp, const Word *ip);
+
+/* Polls, reports a hot method or throws StackOverflowError, in a frame that has just been made. */
+MAY_GC bool call_check_entry(Thread *self, Slot *fp);
+
+/* Polls and reports a hot loop. Returns the call to compiled code that takes over, or zeros. */
+MAY_GC Exit loop_check(Thread *self, Slot *fp, Word *ip);
+
+/* Makes the adapter for a call to compiled code, below `top`. */
+static inline Exit exit_to_compiled(Slot *top, Frame caller, Method *method, uint32_t entry,
+                                    Slot *arguments, uint32_t slots)
+{
+    Slot *adapter = top - LINK_SLOTS - ((uintptr_t)top / sizeof(Slot) & 1);
+    adapter[LINK_FP].pointer = caller.fp;
+    adapter[LINK_PC].bits = caller.pc;
+    adapter[ADAPTER_METHOD].pointer = method;
+    adapter[ADAPTER_ENTRY].pointer = heap_base + CODE_CACHE_FROM_HEAP + entry;
+    adapter[ADAPTER_SOURCE].pointer = arguments;
+    Slot *sp = adapter - ADAPTER_SLOTS;
+    if (UNLIKELY(slots > REGISTER_SLOTS)) {
+        uint32_t spilled = slots - REGISTER_SLOTS;
+        sp -= align_up(spilled, 2);
+        for (uint32_t i = 0; i < spilled; i++)
+            sp[i] = (arguments - slots + 1)[i];
+    }
+    return (Exit){(uintptr_t)adapter + EXIT_CALL_COMPILED, {.pointer = sp}};
+}
+
+/* unwind.c */
+
+/* Unlocks a synchronized method and checks that the frame holds no other monitor. */
+MAY_GC bool frame_release_locks(Thread *self, Slot *fp);
+
+/* Pops frames until one catches the pending exception, or is an adapter; returns where to go on. */
+MAY_GC Frame unwind(Thread *self, Frame frame);

@@ -1,0 +1,32 @@
+/* type_sites.h - the classes that a call or a type test has met: its profile and its inline cache.
+ *
+ * An entry is filled once, its answer before its class, and is emptied only when that class
+ * unloads.
+ */
+#pragma once
+
+#include "interp/profile.h"
+
+typedef struct {
+    Meta32 cls;
+    Meta32 answer; /* the Method selected; for a type test, whether the class is a subtype */
+    uint32_t count;
+} TypeEntry;
+
+typedef struct {
+    TypeEntry entries[PROFILED_TYPES];
+    uint32_t others;
+    Meta32 method; /* as resolved; zero at a type test */
+    Meta32 cls;    /* the class tested for, or an interface that a receiver must also implement */
+    bool saw_null;
+} TypeSite;
+
+TypeSite *type_site_new(const Method *from, const Method *resolved, const Class *cls);
+
+/* Counts a class that is in no entry, and gives it one if there is room. */
+void type_site_fill(TypeSite *site, const Method *from, const Class *cls, Meta32 answer);
+
+static inline bool type_site_is_full(const TypeSite *site)
+{
+    return site->entries[0].cls && site->entries[1].cls;
+}

@@ -1,0 +1,49 @@
+#include "arch/x64/routines.h"
+
+#include "gc/allocate.h"
+#include "gc/barrier.h"
+#include "gc/heap.h"
+#include "runtime/monitors.h"
+#include "runtime/safepoint.h"
+
+Slot x64_poll_slowly(Thread *self, UNUSED const Slot *arguments)
+{
+    safepoint_poll(self);
+    return SLOT_ZERO;
+}
+
+/* Compiled code takes a new object for young, and marks no cards while it initializes it. */
+static Slot as_if_young(Ref object)
+{
+    if (!ref_is_null(object) && !heap_is_young(object) &&
+        object_class(object)->shape != SHAPE_PRIMITIVE_ARRAY)
+        barrier_mark_range((const Ref *)ref_address(object),
+                           heap_object_size(object) / sizeof(Ref));
+    return slot_of_ref(object);
+}
+
+Slot x64_new_slowly(Thread *self, const Slot *arguments)
+{
+    return as_if_young(gc_new_instance(self, meta_unpack(arguments[0].i)));
+}
+
+Slot x64_new_array_slowly(Thread *self, const Slot *arguments)
+{
+    return as_if_young(gc_new_array(self, meta_unpack(arguments[0].i), arguments[-1].i));
+}
+
+Slot x64_monitor_enter_slowly(Thread *self, const Slot *arguments)
+{
+    monitor_enter(self, (Ref){(uint32_t)arguments[0].i});
+    return SLOT_ZERO;
+}
+
+Slot x64_monitor_exit_slowly(Thread *self, const Slot *arguments)
+{
+    return slot_of_int(monitor_exit(self, (Ref){(uint32_t)arguments[0].i}));
+}
+
+Slot x64_is_subtype_slowly(UNUSED Thread *self, const Slot *arguments)
+{
+    return slot_of_int(class_is_subtype(meta_unpack(arguments[0].i), meta_unpack(arguments[-1].i)));
+}

@@ -1,0 +1,112 @@
+/* stubs.S - the ways out of compiled code: to C, to a handler, and back to the interpreter.
+ * See routines.h and convention.h. */
+#include "arch/x64/crossing_layout.h"
+#include "arch/x64/routines.h"
+
+        .intel_syntax noprefix
+        .text
+
+.macro stub name
+        .globl \name
+        .hidden \name
+        .type \name, @function
+        .p2align 4
+\name:
+.endm
+
+/* Applies a move to each register that code may allocate, and its place in the save area. */
+.macro each_register move
+        .set .Lat, 0
+.irp register, rax, rcx, rdx, rbx, none, none, rsi, rdi, r8, r9, r10, r11, r12, r13, none, none
+.ifnc \register, none
+        \move mov, \register
+.endif
+        .set .Lat, .Lat + 8
+.endr
+.irp number, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13
+        \move movq, xmm\number
+        .set .Lat, .Lat + 8
+.endr
+.endm
+
+.macro save instruction, register
+        \instruction [rsp + .Lat], \register
+.endm
+
+.macro restore instruction, register
+        \instruction \register, [rsp + .Lat]
+.endm
+
+/* Anchors the calling frame, whose return address is `above` bytes up, and moves to the C stack.
+ * Leaves the Java stack's pointer in rbx and the thread in rdi. */
+.macro enter_c above
+        mov rdi, [rsp + \above]
+        mov [r15 + THREAD_ANCHOR_FP], rbp
+        mov [r15 + THREAD_ANCHOR_PC], rdi
+        mov rbx, rsp
+        and rsp, -16
+        mov [r15 + THREAD_ANCHOR_SP], rsp
+        mov rsp, [r15 + THREAD_C_STACK]
+        mov rdi, r15
+.endm
+
+stub x64_call_helper
+        enter_c 0
+        call rax
+        mov rsp, rbx
+        cmp dword ptr [r15 + THREAD_EXCEPTION], 0
+        jne x64_unwind
+        ret
+
+.Lpop_frame:
+        leave
+        jmp x64_unwind
+
+stub x64_unwind
+        pop rbx
+        lea rax, [rip + x64_return_to_interp]
+        cmp rbx, rax
+        je x64_throw_to_interp
+        mov rdi, rbx
+        call frame_find_handler
+        cmp rax, HANDLER_DEOPTIMIZES
+        jb .Lpop_frame
+        je 1f
+        jmp rax
+1:      push rbx
+        jmp x64_deoptimize
+
+stub x64_deoptimize
+        sub rsp, SAVE_AREA_SIZE
+        each_register save
+.Ldeoptimize_saved:
+        enter_c SAVE_AREA_SIZE
+        call frame_deoptimize
+        jmp x64_resume
+
+.irp name, poll, new, new_array, monitor_enter, monitor_exit, is_subtype
+stub x64_\name
+        sub rsp, SAVE_AREA_SIZE
+        mov [rsp + SAVE_AREA_SIZE - 8], rax
+        lea rax, [rip + x64_\name\()_slowly]
+        jmp .Lslow_path
+.endr
+
+/* The function is in rax, whose own value waits in the save area's padding. */
+.Lslow_path:
+        each_register save
+        mov rcx, [rsp + SAVE_AREA_SIZE - 8]
+        mov [rsp], rcx
+        lea r12, [rsp + SAVE_AREA_SIZE + 16]
+        enter_c SAVE_AREA_SIZE
+        mov rsi, r12
+        call rax
+        mov rsp, rbx
+        mov [r12], rax
+        cmp dword ptr [r15 + THREAD_EXCEPTION], 0
+        jne .Ldeoptimize_saved
+        each_register restore
+        add rsp, SAVE_AREA_SIZE
+        ret
+
+        .section .note.GNU-stack, "", @progbits

@@ -17,3 +17,10 @@ MUST_USE bool reflection_widen(Slot *value, JavaType from, JavaType to);
 /* Whether a stack walk that looks for a caller passes over the method: Method.invoke, the
  * accessors under it, and lambda forms. */
 bool reflection_is_transparent(const Method *method);
+
+/* The Class[] that a Method or Constructor already holds. */
+Ref reflection_declared_parameter_types(Ref executable);
+
+/* Throws IllegalArgumentException unless `index` is an entry whose tag's bit is set in `tags`. */
+MAY_GC MUST_USE bool reflection_check_constant(Thread *self, const ClassImage *image, int32_t index,
+                                               uint32_t tags);

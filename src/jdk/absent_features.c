@@ -1,0 +1,84 @@
+/* absent_features.c - what the class library is told about features that only HotSpot has: its
+ * class-data archives, vector intrinsics, and the incubating foreign linker of release 17. */
+#include "jdk/natives.h"
+#include "runtime/exceptions.h"
+
+#include <jni.h>
+
+/* ---- Class-data sharing. The library then builds everything itself. ---- */
+
+JVM_EXPORT jboolean JVM_IsCDSDumpingEnabled(UNUSED JNIEnv *env)
+{
+    return JNI_FALSE;
+}
+
+JVM_EXPORT jboolean JVM_IsDumpingClassList(UNUSED JNIEnv *env)
+{
+    return JNI_FALSE;
+}
+
+JVM_EXPORT jboolean JVM_IsSharingEnabled(UNUSED JNIEnv *env)
+{
+    return JNI_FALSE;
+}
+
+JVM_EXPORT jlong JVM_GetRandomSeedForDumping(void)
+{
+    return 0;
+}
+
+JVM_EXPORT void JVM_InitializeFromArchive(UNUSED JNIEnv *env, UNUSED jclass cls)
+{
+}
+
+/* The library calls these only if one of the answers above was yes, or for jcmd. */
+#define NEEDS_AN_ARCHIVE(function)           \
+    JVM_EXPORT jobject function(JNIEnv *env) \
+    {                                        \
+        return refuse_archive(env);          \
+    }
+
+static jobject refuse_archive(JNIEnv *env)
+{
+    jclass exception = (*env)->FindClass(env, LANG(UnsupportedOperationException));
+    if (exception)
+        (*env)->ThrowNew(env, exception, "Ibrik does not use HotSpot's class-data archives");
+    return NULL;
+}
+
+NEEDS_AN_ARCHIVE(JVM_DefineArchivedModules)
+NEEDS_AN_ARCHIVE(JVM_DumpClassListToFile)
+NEEDS_AN_ARCHIVE(JVM_DumpDynamicArchive)
+NEEDS_AN_ARCHIVE(JVM_LogLambdaFormInvoker)
+NEEDS_AN_ARCHIVE(JVM_LookupLambdaProxyClassFromArchive)
+NEEDS_AN_ARCHIVE(JVM_RegisterLambdaProxyClassForArchiving)
+
+/* ---- The Vector API, which then runs as plain Java. ---- */
+
+VM_NATIVE(max_lane_count, "jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount", NULL)
+{
+    return slot_of_int(-1);
+}
+
+/* ---- jdk.incubator.foreign. Its memory segments work; its CLinker does not. ---- */
+
+#define FOREIGN_INVOKER "jdk/internal/foreign/abi/ProgrammableInvoker"
+#define FOREIGN_UPCALLS "jdk/internal/foreign/abi/ProgrammableUpcallHandler"
+
+VM_NATIVE(supports_optimized_upcalls, FOREIGN_UPCALLS, "supportsOptimizedUpcalls", "()Z")
+{
+    return slot_of_int(false);
+}
+
+VM_NATIVE(refuse_linker, FOREIGN_INVOKER, "generateAdapter", NULL)
+{
+    exception_throw(self, LANG(UnsupportedOperationException),
+                    "Ibrik does not support the incubating foreign linker, CLinker");
+    return SLOT_ZERO;
+}
+
+VM_NATIVE_ALIAS(refuse_linker, FOREIGN_INVOKER, "invokeNative", NULL);
+VM_NATIVE_ALIAS(refuse_linker, FOREIGN_UPCALLS, "allocateUpcallStub", NULL);
+VM_NATIVE_ALIAS(refuse_linker, FOREIGN_UPCALLS, "allocateOptimizedUpcallStub", NULL);
+VM_NATIVE_ALIAS(refuse_linker, "jdk/internal/foreign/abi/UpcallStubs", "freeUpcallStub0", NULL);
+VM_NATIVE_ALIAS(refuse_linker, "jdk/internal/invoke/NativeEntryPoint", "vmStorageToVMReg", NULL);

@@ -1,0 +1,194 @@
+#include "jdk/libraries.h"
+
+#include "jdk/boot.h"
+#include "jdk/natives.h"
+#include "jni/java_vm.h"
+#include "runtime/call.h"
+#include "runtime/exceptions.h"
+#include "runtime/strings.h"
+#include "runtime/threads.h"
+
+#include <dlfcn.h>
+
+/* Guards the list and `handles`. It is never held while a library's code runs. */
+static Mutex lock;
+static VECTOR(void *) handles;
+
+void *libraries_java(void)
+{
+    static void *libjava;
+    void *handle = LOAD_ACQUIRE(&libjava);
+    if (!handle) {
+        AUTO_FREE char *path = text_format("%s/lib/libjava.so", options.java_home);
+        handle = dlopen(path, RTLD_LAZY);
+        STORE_RELEASE(&libjava, handle);
+    }
+    return handle;
+}
+
+static void *libjava_function(const char *symbol)
+{
+    void *libjava = libraries_java();
+    return libjava ? dlsym(libjava, symbol) : NULL;
+}
+
+/* The lock is held. */
+static void **handle_slot(const Library *library)
+{
+    while (handles.count <= library->number)
+        VECTOR_PUSH(&handles, NULL);
+    return &handles.items[library->number];
+}
+
+/* The lock is held. NULL finds the end of the list. */
+static Library **link_to(const Library *library)
+{
+    Library **link = &vm->jdk->libraries;
+    while (*link != library)
+        link = &(*link)->next;
+    return link;
+}
+
+static size_t library_size(const char *path)
+{
+    return sizeof(Library) + strlen(path) + 1;
+}
+
+static Library *library_record(const char *path, void *handle)
+{
+    Library *library = meta_alloc(library_size(path));
+    memcpy(library->path, path, strlen(path) + 1);
+
+    MUTEX_GUARD(&lock);
+    library->number = vm->jdk->libraries_loaded++;
+    *handle_slot(library) = handle;
+    *link_to(NULL) = library;
+    return library;
+}
+
+static void *library_handle(const Library *library)
+{
+    mutex_lock(&lock);
+    void *handle = *handle_slot(library);
+    mutex_unlock(&lock);
+    if (handle)
+        return handle;
+
+    handle = dlopen(library->path, RTLD_LAZY);
+    MUTEX_GUARD(&lock);
+    return *handle_slot(library) = handle;
+}
+
+JVM_EXPORT void *JVM_LoadLibrary(const char *path, jboolean throw_on_failure)
+{
+    void *handle = dlopen(path, RTLD_LAZY);
+    if (handle)
+        return library_record(path, handle);
+    if (throw_on_failure) {
+        const char *reason = dlerror();
+        AUTO_FREE char *message = text_format("%s: %s", path, reason ? reason : "cannot be loaded");
+        JNI_ENTER(jni_env(thread_current()));
+        exception_throw(self, LANG(UnsatisfiedLinkError), "%s", message);
+    }
+    return NULL;
+}
+
+JVM_EXPORT void JVM_UnloadLibrary(Library *library)
+{
+    mutex_lock(&lock);
+    void *handle = *handle_slot(library);
+    *link_to(library) = library->next;
+    mutex_unlock(&lock);
+
+    meta_free(library, library_size(library->path));
+    if (handle)
+        dlclose(handle);
+}
+
+/* The JDK's libraries also pass handles of their own making. */
+JVM_EXPORT void *JVM_FindLibraryEntry(void *library, const char *symbol)
+{
+    if (!metaspace_contains(library))
+        return dlsym(library, symbol);
+    void *handle = library_handle(library);
+    return handle ? dlsym(handle, symbol) : NULL;
+}
+
+void *jdk_find_jni_function(Thread *self, Method *method, const char *symbol)
+{
+    KNOWN_METHOD(find_native, LANG(ClassLoader), "findNative",
+                 "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
+
+    if (method->owner->loader == vm->boot_loader) {
+        thread_enter_safe(self); /* dlsym waits for any dlopen, which may be calling Java. */
+        void *function = libjava_function(symbol);
+        thread_leave_safe(self);
+        if (function || !vm->jdk->has_system)
+            return function;
+    }
+
+    HANDLE_SCOPE(self);
+    Handle loader = handle_new(self, class_loader_object(method->owner));
+    Handle name = handle_new(self, string_from_text(self, symbol));
+    if (exception_pending(self))
+        return NULL;
+    return call_java(self, known_method(self, &find_native), loader, name).pointer;
+}
+
+static bool is_ascii(const char *text)
+{
+    for (; *text; text++) {
+        if (*text & 0x80)
+            return false;
+    }
+    return true;
+}
+
+Ref string_from_platform(Thread *self, const char *text)
+{
+    if (is_ascii(text))
+        return string_from_text(self, text);
+
+    HANDLE_SCOPE(self);
+    JNIEnv *env = jni_env(self);
+    thread_enter_safe(self);
+    jstring (*decode)(JNIEnv *, const char *) = libjava_function("JNU_NewStringPlatform");
+    CHECK(decode);
+    jstring string = decode(env, text);
+    thread_leave_safe(self);
+    return jni_ref(string);
+}
+
+JVM_EXPORT jboolean JVM_IsSupportedJNIVersion(jint version)
+{
+    return jni_supports_version(version);
+}
+
+/* Paths need no translation on Linux. */
+JVM_EXPORT char *JVM_NativePath(char *path)
+{
+    return path;
+}
+
+/* libzip's locks, which it takes in native code. */
+
+JVM_EXPORT Mutex *JVM_RawMonitorCreate(void)
+{
+    return calloc(1, sizeof(Mutex));
+}
+
+JVM_EXPORT void JVM_RawMonitorDestroy(Mutex *mutex)
+{
+    free(mutex);
+}
+
+JVM_EXPORT jint JVM_RawMonitorEnter(Mutex *mutex)
+{
+    mutex_lock(mutex);
+    return JNI_OK;
+}
+
+JVM_EXPORT void JVM_RawMonitorExit(Mutex *mutex)
+{
+    mutex_unlock(mutex);
+}

@@ -1,0 +1,23 @@
+#include "jdk/object_arrays.h"
+
+#include "gc/allocate.h"
+#include "gc/barrier.h"
+#include "link/loading.h"
+#include "model/vm.h"
+
+Ref object_array_new(Thread *self, Class *element, uint32_t length)
+{
+    Class *cls = link_array_class(self, element);
+    return cls ? gc_new_array(self, cls, (int32_t)length) : REF_NULL;
+}
+
+Ref string_array_of(Thread *self, const char *const *texts, uint32_t count, StringMaker make)
+{
+    HANDLE_SCOPE(self);
+    Handle array = handle_new(self, object_array_new(self, vm->string_class, count));
+    for (uint32_t i = 0; i < count && !exception_pending(self); i++) {
+        Ref string = make(self, texts[i]);
+        array_store_ref(handle_get(array), (int32_t)i, string);
+    }
+    return exception_pending(self) ? REF_NULL : handle_get(array);
+}

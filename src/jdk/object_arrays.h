@@ -1,0 +1,14 @@
+/* object_arrays.h - making the arrays of objects that natives return.
+ * Each function returns null with an exception pending on failure. */
+#pragma once
+
+#include "model/class.h"
+#include "model/handle.h"
+
+MAY_GC Ref object_array_new(Thread *self, Class *element, uint32_t length);
+
+/* Turns C text into a String, as string_from_text does. */
+typedef Ref (*StringMaker)(Thread *self, const char *text);
+
+MAY_GC Ref string_array_of(Thread *self, const char *const *texts, uint32_t count,
+                           StringMaker make);

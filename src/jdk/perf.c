@@ -1,0 +1,65 @@
+/* perf.c - jdk.internal.perf.Perf. The library keeps counters through it, which no tool can read
+ * from outside. They lie in the metaspace, so that their buffers stay good in a snapshot. */
+#include "base/os.h"
+#include "jdk/natives.h"
+#include "runtime/call.h"
+#include "runtime/exceptions.h"
+
+#define PERF "jdk/internal/perf/Perf"
+
+/* Of createLong and createByteArray, after the receiver. */
+enum { NAME = 1, VARIABILITY, UNITS, VALUE, CAPACITY };
+
+static MAY_GC Slot new_counter(Thread *self, Bytes value, size_t capacity)
+{
+    KNOWN_METHOD(buffer_at, "java/nio/DirectByteBuffer", "<init>", "(JI)V");
+
+    void *memory = meta_try_alloc(MAX(capacity, 1));
+    if (!memory) {
+        exception_throw_out_of_memory(self, "Metaspace");
+        return SLOT_ZERO;
+    }
+    memcpy(memory, value.data, MIN(value.size, capacity));
+    Method *constructor = known_method(self, &buffer_at);
+    return slot_of_ref(call_new(self, constructor, (int64_t)(uintptr_t)memory, (int)capacity));
+}
+
+VM_NATIVE(create_long, PERF, "createLong", NULL)
+{
+    int64_t value = ARG(VALUE).j;
+    return new_counter(self, (Bytes){(const uint8_t *)&value, sizeof value}, sizeof value);
+}
+
+VM_NATIVE(create_byte_array, PERF, "createByteArray", NULL)
+{
+    Ref value = ARG(VALUE).ref;
+    if (ref_is_null(ARG(NAME).ref) || ref_is_null(value)) {
+        exception_throw_bare(self, LANG(NullPointerException));
+        return SLOT_ZERO;
+    }
+    if (ARG(CAPACITY).i < 0) {
+        exception_throw_bare(self, LANG(IllegalArgumentException));
+        return SLOT_ZERO;
+    }
+    Bytes bytes = {ARRAY_DATA(uint8_t, value), (size_t)array_length(value)};
+    return new_counter(self, bytes, (size_t)ARG(CAPACITY).i);
+}
+
+VM_NATIVE(high_resolution_counter, PERF, "highResCounter", "()J")
+{
+    return slot_of_long(clock_monotonic_ns());
+}
+
+VM_NATIVE(high_resolution_frequency, PERF, "highResFrequency", "()J")
+{
+    return slot_of_long(1000 * 1000 * 1000);
+}
+
+VM_NATIVE(refuse_attach, PERF, "attach", NULL)
+{
+    exception_throw(self, LANG(IllegalArgumentException),
+                    "Ibrik cannot attach to a VM's performance counters");
+    return SLOT_ZERO;
+}
+
+VM_NATIVE_ALIAS(refuse_attach, PERF, "detach", NULL);

@@ -1,0 +1,159 @@
+/* invocation.c - JNI's invocation interface, and the order in which the VM starts. */
+#include "base/jdk_release.h"
+#include "gc/heap.h"
+#include "jdk/boot.h"
+#include "jdk/libraries.h"
+#include "jdk/threads.h"
+#include "jni/java_vm.h"
+#include "link/loading.h"
+#include "runtime/exceptions.h"
+#include "vm/options.h"
+
+#include <dlfcn.h>
+#include <libgen.h>
+
+_Static_assert(sizeof(Vm) <= METASPACE_ROOT_SIZE, "the VM's state is the metaspace's root");
+
+/* A VM that has failed to start, or has been destroyed, cannot be made again. */
+enum { VM_ABSENT, VM_STARTING, VM_RUNNING, VM_DESTROYED };
+static uint32_t life;
+
+/* Like java, says so on standard output and exits: a half-made VM cannot be undone. */
+static _Noreturn PRINTF_LIKE(1, 2) void fail_to_start(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    AUTO_FREE char *reason = text_vformat(format, arguments);
+    va_end(arguments);
+    printf("Error occurred during initialization of VM\n%s\n", reason);
+    jdk_halt(EXIT_FAILURE);
+}
+
+/* Without an exception, the class library has already said what went wrong. */
+static _Noreturn void fail_to_boot(Thread *self)
+{
+    if (exception_pending(self)) {
+        puts("Error occurred during initialization of VM");
+        fflush(stdout);
+        exception_describe(self);
+    }
+    thread_enter_safe(self);
+    jdk_halt(EXIT_FAILURE);
+}
+
+/* The JDK whose launcher library is running; for a program that embeds the VM, the one that the
+ * environment names. */
+static const char *find_java_home(void)
+{
+    Dl_info launcher;
+    void *function = dlsym(RTLD_DEFAULT, "JLI_Launch");
+    if (function && dladdr(function, &launcher)) {
+        AUTO_FREE char *library = xstrdup(launcher.dli_fname);
+        return realpath(dirname(dirname(library)), NULL);
+    }
+    const char *home = getenv("IBRIK_JDK");
+    if (!home || !home[0])
+        home = getenv("JAVA_HOME");
+    return home ? realpath(home, NULL) : NULL;
+}
+
+static void destroy(Thread *self)
+{
+    jdk_shut_down(self);
+    STORE_RELEASE(&life, VM_DESTROYED);
+}
+
+/* What every process does once the metaspace holds `vm`, new or restored. */
+static Thread *start_process(void)
+{
+    static const JniHooks hooks = {
+        .thread_attach = jdk_thread_attach,
+        .thread_exit = jdk_thread_exit,
+        .destroy = destroy,
+    };
+    if (!heap_initialize())
+        fail_to_start("Could not reserve enough space for %zuKB object heap",
+                      options.heap_maximum / KB);
+    runtime_initialize();
+    jni_initialize(&hooks);
+    Thread *self = thread_attach();
+    if (!self)
+        fail_to_start("Could not reserve enough space for the main thread's stack");
+    return self;
+}
+
+static uint32_t find_release(void)
+{
+    char version[JDK_VERSION_SIZE];
+    if (!jdk_read_version(options.java_home, version))
+        fail_to_start("%s is not a JDK: it has no release file with a version", options.java_home);
+    uint32_t release = jdk_supported_release(version);
+    if (!release)
+        fail_to_start("JDK %s in %s is not supported: Ibrik runs on release " SUPPORTED_RELEASES,
+                      version, options.java_home);
+    return release;
+}
+
+/* Everything whose result a boot snapshot can stand in for. */
+static Thread *boot_cold(void)
+{
+    vm->release = find_release();
+    Thread *self = start_process();
+    if (!libraries_java())
+        fail_to_start("Unable to load native library: %s", dlerror());
+
+    HANDLE_SCOPE(self);
+    if (!link_bootstrap(self) || !jdk_boot(self))
+        fail_to_boot(self);
+    return self;
+}
+
+/* Version 1.1 has another structure. */
+static bool describes_arguments(jint version)
+{
+    return version >= JNI_VERSION_1_2;
+}
+
+EXPORT jint JNI_CreateJavaVM(JavaVM **java_vm, void **env, void *init_arguments)
+{
+    const JavaVMInitArgs *arguments = init_arguments;
+    if (!describes_arguments(arguments->version))
+        return JNI_EVERSION;
+    if (!CAS(&life, VM_ABSENT, VM_STARTING))
+        return JNI_EEXIST;
+
+    Error error = {0};
+    if (!options_parse(arguments, &error)) {
+        fprintf(stderr, "%s\n", error.message);
+        STORE_RELEASE(&life, VM_ABSENT);
+        return JNI_EINVAL;
+    }
+    options.java_home = find_java_home();
+    if (!options.java_home)
+        fail_to_start("Cannot find a JDK: set IBRIK_JDK or JAVA_HOME to one");
+
+    metaspace_reserve();
+    vm = metaspace_root();
+    Thread *self = boot_cold();
+
+    STORE_RELEASE(&life, VM_RUNNING);
+    *java_vm = jni_java_vm();
+    *env = jni_env(self);
+    thread_enter_safe(self);
+    return JNI_OK;
+}
+
+EXPORT jint JNI_GetCreatedJavaVMs(JavaVM **java_vms, jsize capacity, jsize *count)
+{
+    bool exists = LOAD_ACQUIRE(&life) == VM_RUNNING;
+    if (exists && capacity > 0)
+        java_vms[0] = jni_java_vm();
+    if (count)
+        *count = exists;
+    return JNI_OK;
+}
+
+EXPORT jint JNI_GetDefaultJavaVMInitArgs(void *init_arguments)
+{
+    return describes_arguments(((JavaVMInitArgs *)init_arguments)->version) ? JNI_OK : JNI_ERR;
+}

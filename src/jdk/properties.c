@@ -81,7 +81,9 @@ Properties properties_collect(Arena *arena)
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
         VECTOR_PUSH_IN(arena, &all, defaults[i]);
     VECTOR_FOR_EACH(property, &options.properties)
-    VECTOR_PUSH_IN(arena, &all, *property);
+    {
+        VECTOR_PUSH_IN(arena, &all, *property);
+    }
     for (size_t i = 0; i < COUNT_OF(fixed); i++) {
         if (fixed[i].value)
             VECTOR_PUSH_IN(arena, &all, fixed[i]);
@@ -137,7 +139,9 @@ JVM_EXPORT jobject JVM_InitAgentProperties(JNIEnv *env, jobject properties)
     JNI_ENTER(env);
     SCOPED_TEXT(arguments);
     VECTOR_FOR_EACH(argument, &options.arguments)
-    text_printf(&arguments, "%s%s", arguments.length ? " " : "", *argument);
+    {
+        text_printf(&arguments, "%s%s", arguments.length ? " " : "", *argument);
+    }
     const char *command = properties_option("sun.java.command");
 
     Handle table = jni_handle(properties);

@@ -501,7 +501,9 @@ static bool parse_words(const Words *words, Error *error)
 {
     /* This one acts on the options before it too. */
     VECTOR_FOR_EACH(word, words)
-    parsing.ignore_unrecognized |= strcmp(*word, "-XX:+IgnoreUnrecognizedVMOptions") == 0;
+    {
+        parsing.ignore_unrecognized |= strcmp(*word, "-XX:+IgnoreUnrecognizedVMOptions") == 0;
+    }
     VECTOR_FOR_EACH(word, words)
     {
         if (!parse_option(*word, error))

@@ -23,7 +23,10 @@ add_compile_options(
     -O2 -g -Wall -Wextra -Werror
     "$<$<COMPILE_LANGUAGE:C>:-std=gnu17;-fwrapv;-ffp-contract=off;-fno-strict-aliasing>"
     "$<$<COMPILE_LANGUAGE:C>:-fvisibility=hidden;-fno-plt;-ftls-model=initial-exec>"
-    "$<$<COMPILE_LANGUAGE:C>:-ffunction-sections;-fdata-sections>")
+    "$<$<COMPILE_LANGUAGE:C>:-ffunction-sections;-fdata-sections;-fno-math-errno>")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+    add_compile_options(-march=x86-64-v2)
+endif()
 add_compile_definitions(
     _GNU_SOURCE XXH_INLINE_ALL
     IBRIK_JIT=$<BOOL:${IBRIK_JIT}> IBRIK_CHECKS=$<BOOL:${IBRIK_CHECKS}>

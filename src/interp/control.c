@@ -156,8 +156,7 @@ int32_t block_start_next(Translator *t, uint32_t from_bci)
 
 bool labels_resolve(Translator *t)
 {
-    VECTOR_FOR_EACH(fixup, &t->fixups)
-    {
+    VECTOR_FOR_EACH(fixup, &t->fixups) {
         Word *word = &t->words.items[fixup->word];
         uint32_t target = label_at(t, fixup->bci)->word;
         int32_t distance = (int32_t)(target - fixup->origin);

@@ -29,8 +29,7 @@ uint64_t profile_invocations(const Method *method)
 BranchProfile profile_branch(Method *method, uint32_t bci)
 {
     BranchProfile sum = {0};
-    FOR_EACH_CODE(code, method)
-    {
+    FOR_EACH_CODE(code, method) {
         const Word *branch = instruction_at(code, bci, SITE_BRANCH);
         const Word *inverted = branch ? NULL : instruction_at(code, bci, SITE_INVERTED_BRANCH);
         const Word *loop = branch || inverted ? NULL : instruction_at(code, bci, SITE_LOOP);
@@ -50,8 +49,7 @@ BranchProfile profile_branch(Method *method, uint32_t bci)
 uint32_t profile_switch_case(Method *method, uint32_t bci, int32_t index)
 {
     uint32_t sum = 0;
-    FOR_EACH_CODE(code, method)
-    {
+    FOR_EACH_CODE(code, method) {
         const Word *instruction = instruction_at(code, bci, SITE_SWITCH);
         if (instruction)
             sum += instruction[3 + index].jump.count;
@@ -86,8 +84,7 @@ static void add_type(TypeProfile *sum, Class *cls, uint32_t count)
 TypeProfile profile_types(Method *method, uint32_t bci)
 {
     TypeProfile sum = {0};
-    FOR_EACH_CODE(code, method)
-    {
+    FOR_EACH_CODE(code, method) {
         const TypeSite *site = type_site_at(code, bci);
         if (!site)
             continue;
@@ -105,8 +102,7 @@ TypeProfile profile_types(Method *method, uint32_t bci)
 
 bool profile_handler_entered(Method *method, uint32_t bci)
 {
-    FOR_EACH_CODE(code, method)
-    {
+    FOR_EACH_CODE(code, method) {
         const Word *handler = instruction_at(code, bci, SITE_CATCH);
         if (handler && handler->b)
             return true;

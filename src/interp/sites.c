@@ -14,7 +14,7 @@ static uint32_t *order_by_bci(const Translator *t)
 {
     uint32_t *starts = ARENA_ARRAY(t->arena, uint32_t, t->method->info->code_length + 1);
     VECTOR_FOR_EACH(site, &t->sites)
-    starts[site->bci + 1]++;
+        starts[site->bci + 1]++;
     for (uint32_t bci = 1; bci < t->method->info->code_length; bci++)
         starts[bci] += starts[bci - 1];
     uint32_t *order = ARENA_ARRAY(t->arena, uint32_t, t->sites.count);

@@ -43,8 +43,7 @@ void type_site_fill(TypeSite *site, const Method *from, const Class *cls, Meta32
 void interp_forget_unloading(void)
 {
     uint32_t kept = 0;
-    VECTOR_FOR_EACH(watch, &watches)
-    {
+    VECTOR_FOR_EACH(watch, &watches) {
         const Class *cls = meta_unpack(watch->entry->cls);
         if (cls->flags & CLASS_UNLOADING)
             *watch->entry = (TypeEntry){0};

@@ -89,10 +89,11 @@ typedef struct {
     bool perf_map;                   /* -XX:+PerfMap */
     bool log_gc;
     bool log_class_loading;
-    bool reduce_signals;      /* -Xrs */
-    const char *compile_only; /* -XX:CompileOnly=text: methods whose "class.name" contains it */
-    const char *compile_dump; /* -XX:DumpGraph=text: likewise, to print graphs and code */
-    uint32_t compile_limit;   /* -XX:CompileLimit=n: stop after n compilations, to bisect */
+    bool reduce_signals;         /* -Xrs */
+    const char *compile_only;    /* -XX:CompileOnly=text: methods whose "class.name" contains it */
+    const char *compile_dump;    /* -XX:DumpGraph=text: likewise, to print graphs and code */
+    const char *disabled_passes; /* -XX:DisablePass=name,name: to bisect */
+    uint32_t compile_limit;      /* -XX:CompileLimit=n: stop after n compilations, to bisect */
 } Options;
 
 extern Options options __attribute__((visibility("hidden")));

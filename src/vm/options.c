@@ -367,6 +367,7 @@ static const Option table[] = {
     {"-XX:+PerfMap", set_flag, &options.perf_map, NULL, "name compiled code for perf"},
     {"-XX:CompileOnly=<text>", set_text, &options.compile_only, NULL,
      "compile only methods whose class.name contains the text"},
+    {"-XX:DisablePass=<names>", set_text, &options.disabled_passes, NULL, "leave out these compiler passes, separated by commas"},
     {"-XX:DumpGraph=<text>", set_text, &options.compile_dump, NULL,
      "print the graphs and code of such methods"},
     {"-XX:CompileLimit=<n>", set_count, &options.compile_limit, NULL, "stop after n compilations"},
@@ -500,12 +501,10 @@ static void add_callers(Words *words, const JavaVMInitArgs *arguments)
 static bool parse_words(const Words *words, Error *error)
 {
     /* This one acts on the options before it too. */
-    VECTOR_FOR_EACH(word, words)
-    {
+    VECTOR_FOR_EACH(word, words) {
         parsing.ignore_unrecognized |= strcmp(*word, "-XX:+IgnoreUnrecognizedVMOptions") == 0;
     }
-    VECTOR_FOR_EACH(word, words)
-    {
+    VECTOR_FOR_EACH(word, words) {
         if (!parse_option(*word, error))
             return false;
     }

@@ -2,6 +2,7 @@
  *
  * A MAY_GC function here returns null with OutOfMemoryError pending when there is no room. A `try`
  * function never collects or throws: it returns null when the thread's buffer is too small.
+ * A new instance or array is young, so until the next safepoint stores into it need no barrier.
  */
 #pragma once
 
@@ -35,5 +36,6 @@ MAY_GC Ref gc_new_array(Thread *self, const Class *cls, int32_t length);
  * "vm.class" field. Reads mirror_size and static_ref_count. The caller stores it in cls->mirror. */
 MAY_GC Ref gc_new_mirror(Thread *self, Class *cls);
 
-/* Returns a slot that never moves and that keeps `value` alive for as long as `owner` is loaded. */
+/* Returns a slot that never moves and that keeps `value` alive for as long as `owner` is loaded.
+ * Returns zero if there is no room. */
 MAY_GC Cell cell_new(Thread *self, Class *owner, Handle value);

@@ -40,7 +40,7 @@ bool heap_has_pending_references(void);
 Ref heap_take_pending_references(void);
 
 /* For the snapshot. heap_freeze collects, and makes every survivor immortal. The heap is then the
- * returned ranges, which may include parts of the card table, and vm->heap. A later process calls
+ * returned ranges, and vm->heap. A later process calls
  * heap_initialize and maps each range back, privately. */
 typedef struct {
     ptrdiff_t offset; /* from heap_base; page-aligned, like the size */

@@ -24,6 +24,9 @@ void handle_area_grow(Thread *self);
 void handle_area_shrink(const HandleMark *mark);
 void handle_area_visit(Thread *thread, RefVisitor *visitor);
 
+/* The first slot of the block that handle_top is in, or NULL if the thread has none. */
+Ref *handle_block_start(const Thread *thread);
+
 static inline Ref handle_get(Handle handle)
 {
     return handle.slot ? *handle.slot : REF_NULL;

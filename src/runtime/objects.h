@@ -10,6 +10,21 @@ int32_t object_identity_hash(Thread *self, Ref object);
 /* Object.clone, with its checks. */
 MAY_GC Ref object_clone(Thread *self, Handle object);
 
+/* Fills a new object of the same class and `size` with the original's fields or elements. */
+void object_copy_body(Ref copy, Ref original, size_t size);
+
+static inline bool class_is_cloneable(const Class *cls)
+{
+    return class_is_array(cls) || (cls->flags & CLASS_CLONEABLE);
+}
+
+/* Whether Java code may make an instance, which only the VM may of java.lang.Class. */
+static inline bool class_is_instantiable(const Class *cls)
+{
+    return !(cls->access & (ACC_ABSTRACT | ACC_INTERFACE)) && !(cls->flags & CLASS_PRIMITIVE) &&
+           !class_is_array(cls) && cls->shape != SHAPE_MIRROR;
+}
+
 /* Initializes the class and makes an instance, or throws InstantiationException. */
 MAY_GC Ref object_allocate(Thread *self, Class *cls);
 

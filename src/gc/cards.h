@@ -1,0 +1,48 @@
+/* cards.h - finding the slots that were written, without reading the rest of the heap.
+ *
+ * A card is CARD_DIRTY if one of its slots may refer to a young object. An immortal card that has
+ * ever been dirty is never clean again, since it may refer to a mortal one. A card's *cover* is the
+ * distance, in words, back to the start of the object or fixed block that holds its first byte.
+ */
+#pragma once
+
+#include "gc/spaces.h"
+
+enum {
+    CARD_CLEAN = 0,
+    CARD_WRITTEN = 2,
+    COVER_FAR = UINT16_MAX, /* ask the card that is COVER_FAR words back instead */
+};
+
+static inline size_t card_index(const void *address)
+{
+    return (size_t)((const char *)address - heap_base) >> CARD_SHIFT;
+}
+
+static inline uint8_t *card_of(const void *address)
+{
+    return (uint8_t *)heap_base + CARD_TABLE_FROM_HEAP + card_index(address);
+}
+
+static inline uint16_t *cover_of(const void *address)
+{
+    return (uint16_t *)(heap_base + COVERS_OFFSET) + card_index(address);
+}
+
+static ALWAYS_INLINE void covers_record(const char *start, size_t size)
+{
+    const char *card = (const char *)align_up((uintptr_t)start, CARD_SIZE);
+    for (; UNLIKELY(card < start + size); card += CARD_SIZE)
+        *cover_of(card) = (uint16_t)MIN((size_t)(card - start) >> REF_SHIFT, COVER_FAR);
+}
+
+/* Is given the reference slots in the cards that are found, a run at a time. */
+typedef void (*CardFunction)(void *context, Ref *first, Ref *end);
+
+/* Visits the dirty cards of all that is not young, and makes them no longer dirty. */
+void cards_take_dirty(CardFunction visit, void *context);
+
+/* Visits every immortal card that has been written. */
+void cards_visit_immortal(CardFunction visit, void *context);
+
+void cards_clear(Area area);

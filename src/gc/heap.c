@@ -1,0 +1,231 @@
+#include "gc/heap.h"
+
+#include <sys/mman.h>
+
+#include "gc/cards.h"
+#include "gc/large.h"
+#include "gc/policy.h"
+#include "gc/scan.h"
+#include "model/upcalls.h"
+
+/* The last huge page is left out, so that the heap's end is a Ref too. */
+#define HEAP_SPAN_MAXIMUM (32 * GB - HUGE_PAGE_SIZE)
+#define NURSERY_SPAN (EDEN_MAXIMUM + 2 * SURVIVOR_MAXIMUM + 3 * HUGE_PAGE_SIZE)
+
+/* Each space begins with this much in small pages, so that a small program stays small. */
+#define SMALL_PAGE_LEAD (512 * KB)
+
+enum { POISON_BYTE = 0xfb };
+
+char *heap_base;
+Heap heap;
+
+static void prefer_huge_pages(char *start, const char *end)
+{
+    start = (char *)align_up((uintptr_t)start, HUGE_PAGE_SIZE);
+    if (start < end)
+        madvise(start, (size_t)(end - start), MADV_HUGEPAGE); /* only advice, so it may fail */
+}
+
+static Space empty_space(char *start)
+{
+    return (Space){start, start, start};
+}
+
+static Space carve_nursery_space(char **cursor, size_t capacity)
+{
+    char *start = *cursor + HUGE_PAGE_SIZE - SMALL_PAGE_LEAD;
+    *cursor += HUGE_PAGE_SIZE + capacity;
+    prefer_huge_pages(start, *cursor);
+    return empty_space(start);
+}
+
+static bool reserve(size_t span)
+{
+    size_t below = (size_t)-CODE_CACHE_FROM_HEAP;
+    char *start = pages_reserve(NULL, HUGE_PAGE_SIZE + below + span);
+    if (!start)
+        return false;
+    heap_base = (char *)align_up((uintptr_t)start, HUGE_PAGE_SIZE) + below;
+    return pages_commit(heap_base + CARD_TABLE_FROM_HEAP, CARD_TABLE_SIZE) &&
+           pages_commit(heap_base + HEAP_NULL_GUARD, span - HEAP_NULL_GUARD);
+}
+
+bool heap_initialize(void)
+{
+    if (!vm->heap)
+        vm->heap = meta_alloc(sizeof(HeapState));
+
+    /* Large objects do not move, so their holes need address space beyond -Xmx. */
+    size_t fixed_span = OLD_OFFSET + NURSERY_SPAN;
+    heap.maximum = MIN(options.heap_maximum, HEAP_SPAN_MAXIMUM - fixed_span);
+    size_t shared = 3 * heap.maximum + vm->heap->immortal_old_size + 64 * MB;
+    size_t span = MIN(align_up(fixed_span + shared, HUGE_PAGE_SIZE), HEAP_SPAN_MAXIMUM);
+    if (!reserve(span))
+        return false;
+
+    heap.end = heap_base + span;
+    heap.large_floor = heap.nursery = heap.end - NURSERY_SPAN;
+    heap.fixed = empty_space(heap_base + FIXED_OFFSET + vm->heap->immortal_fixed_size);
+    heap.old = empty_space(heap_base + OLD_OFFSET + vm->heap->immortal_old_size);
+    prefer_huge_pages(heap.old.start + SMALL_PAGE_LEAD, heap.nursery - HUGE_PAGE_SIZE);
+    char *cursor = heap.nursery;
+    heap.eden = carve_nursery_space(&cursor, EDEN_MAXIMUM);
+    heap.survivors = carve_nursery_space(&cursor, SURVIVOR_MAXIMUM);
+    heap.reserve = carve_nursery_space(&cursor, SURVIVOR_MAXIMUM);
+    policy_initialize();
+    return true;
+}
+
+void area_discard(Area area)
+{
+    if (area_size(area))
+        CHECK(madvise(area.start, area_size(area), MADV_DONTNEED) == 0);
+}
+
+void area_poison(Area area)
+{
+    if (options.stress_gc)
+        memset(area.start, POISON_BYTE, area_size(area));
+}
+
+void space_shrink(Space *space, char *top)
+{
+    area_poison((Area){top, space->top});
+    space->touched = MAX(space->touched, space->top);
+    space->top = top;
+}
+
+void space_trim(Space *space, size_t keep)
+{
+    char *start = (char *)align_up((uintptr_t)MAX(space->top, space->start + keep), OS_PAGE_SIZE);
+    if (start >= space->touched)
+        return;
+    area_discard((Area){start, (char *)align_up((uintptr_t)space->touched, OS_PAGE_SIZE)});
+    space->touched = start;
+}
+
+size_t heap_tenured(void)
+{
+    return (size_t)(heap.fixed.top - (heap_base + FIXED_OFFSET)) - heap.fixed_free +
+           (size_t)(heap.old.top - (heap_base + OLD_OFFSET)) + heap.large_used;
+}
+
+size_t heap_room(void)
+{
+    size_t addresses = (size_t)(heap.large_floor - heap.old.top) - nursery_used();
+    return MIN(heap.maximum - heap_used(), addresses - MIN(addresses, HUGE_PAGE_SIZE));
+}
+
+void heap_visit_roots(RefVisitor *visitor)
+{
+    visitor->visit(visitor, &vm->heap->pending);
+    visitor->visit(visitor, &vm->heap->shared_cells);
+    handle_table_visit(HANDLES_GLOBAL, visitor);
+    runtime_visit_roots(visitor);
+}
+
+void heap_retire_thread(Thread *self)
+{
+    self->allocated_bytes = heap_allocated_by(self);
+    self->tlab_top = self->tlab_end = NULL;
+}
+
+MAY_GC void heap_collect(Thread *self)
+{
+    safepoint_begin(self);
+    policy_collect(EFFORT_REQUESTED, "System.gc()");
+    safepoint_end(self);
+    if (heap_has_pending_references())
+        jdk_references_pending(self);
+}
+
+size_t heap_object_size(Ref object)
+{
+    const char *address = ref_address(object);
+    if (class_at(address)->shape == SHAPE_MIRROR)
+        return fixed_block_of(address)->size - sizeof(FixedBlock);
+    return scan_size(address, class_at(address));
+}
+
+bool heap_is_fixed(Ref object)
+{
+    return ref_address(object) < heap.old.start || is_large(ref_address(object));
+}
+
+bool heap_is_immortal(Ref object)
+{
+    return area_contains(immortal_old_area(), ref_address(object)) ||
+           area_contains(immortal_fixed_area(), ref_address(object));
+}
+
+bool heap_is_young(Ref object)
+{
+    const char *address = ref_address(object);
+    if (is_large(address))
+        return large_block_of(address)->age < LARGE_OLD_AGE;
+    return address >= heap.nursery;
+}
+
+/* Only what never moves can be pinned; the rest is small enough to copy. */
+bool heap_pin(Ref array)
+{
+    return heap_is_fixed(array);
+}
+
+void heap_unpin(Ref array)
+{
+    ASSERT(heap_is_fixed(array));
+}
+
+bool heap_has_pending_references(void)
+{
+    return LOAD_ACQUIRE(&vm->heap->pending.bits);
+}
+
+Ref heap_take_pending_references(void)
+{
+    return (Ref){EXCHANGE(&vm->heap->pending.bits, 0)};
+}
+
+/* Pads with plain Objects, so that no page or card is shared with mortal objects. */
+static void freeze_old_space(void)
+{
+    char *top = heap.old.top;
+    for (; (uintptr_t)top % OS_PAGE_SIZE; top += OBJECT_HEADER_SIZE) {
+        *(ObjectHeader *)top = (ObjectHeader){meta_pack(vm->object_class), 0};
+        covers_record(top, OBJECT_HEADER_SIZE);
+    }
+    heap.old = (Space){top, top, MAX(top, heap.old.touched)};
+}
+
+static HeapRange range_around(const void *start, const void *end)
+{
+    size_t offset = align_down((size_t)((const char *)start - heap_base), OS_PAGE_SIZE);
+    size_t limit = align_up((size_t)((const char *)end - heap_base), OS_PAGE_SIZE);
+    return (HeapRange){(ptrdiff_t)offset, limit - offset};
+}
+
+MAY_GC size_t heap_freeze(Thread *self, HeapRange ranges[HEAP_RANGES_MAX])
+{
+    safepoint_begin(self);
+    policy_collect(EFFORT_FREEZE, "Snapshot");
+    fixed_freeze();
+    freeze_old_space();
+    vm->heap->immortal_fixed_size = area_size(immortal_fixed_area());
+    vm->heap->immortal_old_size = area_size(immortal_old_area());
+    vm->heap->shared_cells = REF_NULL;
+
+    /* Nothing mortal is left to refer to, so all cards are clean and need not be saved. */
+    size_t count = 0;
+    const Area areas[] = {immortal_fixed_area(), immortal_old_area()};
+    for (const Area *area = areas; area < areas + COUNT_OF(areas); area++) {
+        if (!area_size(*area))
+            continue;
+        cards_clear(*area);
+        ranges[count++] = range_around(area->start, area->end);
+        ranges[count++] = range_around(cover_of(area->start), cover_of(area->end));
+    }
+    safepoint_end(self);
+    return count;
+}

@@ -1,0 +1,17 @@
+/* stack_traces.h - other threads' stacks, copied at a safepoint and turned into StackTraceElements
+ * once the threads run again. */
+#pragma once
+
+#include "base/vector.h"
+#include "model/frame.h"
+#include "model/handle.h"
+
+/* Newest first. The holder frees it with VECTOR_FREE. */
+typedef VECTOR(Activation) StackCopy;
+
+/* Copies up to `limit` activations of a thread that is stopped or is `self`. Handles made in the
+ * caller's scope keep their classes loaded. */
+StackCopy stack_copy(Thread *self, const Thread *thread, uint32_t limit);
+
+/* Returns a new StackTraceElement[], or null with an exception pending. */
+MAY_GC Ref stack_copy_elements(Thread *self, const StackCopy *stack);

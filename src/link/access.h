@@ -11,3 +11,11 @@ bool access_class_allowed(const Class *from, const Class *cls);
 
 /* A class whose NestHost does not hold up is its own host. NULL only on a VirtualMachineError. */
 MAY_GC Class *access_nest_host(Thread *self, Class *cls);
+
+/* Says why modules keep `from` from a public class, in memory that the caller frees. */
+char *access_explain_modules(const Class *from, const Class *cls);
+
+/* Whether `from` may use a member of `owner` that it names through the class `named`. It may load
+ * nest hosts, and so be false with a VirtualMachineError pending. */
+MAY_GC bool access_member_allowed(Thread *self, Class *from, const Class *named, Class *owner,
+                                  uint16_t access);

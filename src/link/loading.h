@@ -49,3 +49,11 @@ typedef struct {
 /* Derives a class from bytes (JVMS 5.3.5). A hidden class is kept alive by a handle that is made in
  * the caller's scope. */
 MAY_GC Class *link_define(Thread *self, const ClassDefinition *definition);
+
+/* Turns a binary name into its internal form, in place, and returns it. */
+static inline char *class_name_internalize(char *name)
+{
+    for (char *dot = name; (dot = strchr(dot, '.'));)
+        *dot = '/';
+    return name;
+}

@@ -22,3 +22,11 @@ void intrinsics_mark(Class *cls)
             method->intrinsic = (uint16_t)id;
     }
 }
+
+Intrinsic intrinsics_find_polymorphic(const char *name)
+{
+    for (Intrinsic id = INTRINSIC_invokeBasic; id <= INTRINSIC_linkToInterface; id++)
+        if (strcmp(rows[id].name, name) == 0)
+            return id;
+    return INTRINSIC_NONE;
+}

@@ -142,3 +142,6 @@ typedef enum { INTRINSIC_NONE, INTRINSICS(AS_ENUM) INTRINSIC_COUNT } Intrinsic;
 
 /* Sets `intrinsic` in each method of a boot class that has a row. */
 void intrinsics_mark(Class *cls);
+
+/* Returns the row of invokeBasic or of a linkTo* method, and INTRINSIC_NONE for any other name. */
+Intrinsic intrinsics_find_polymorphic(const char *name);

@@ -45,6 +45,7 @@ struct Loader {
     Ref hidden_mirror; /* of the hidden class that it was made for */
     uint8_t kind;      /* LoaderKind */
     bool parallel_capable;
+    bool is_dead;   /* found so by the collection in progress */
     bool permanent; /* the boot, platform and application loaders */
 };
 

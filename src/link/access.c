@@ -1,0 +1,94 @@
+#include "link/access.h"
+
+#include "classfile/attributes.h"
+#include "link/modules.h"
+#include "link/resolve.h"
+#include "link/state.h"
+#include "runtime/exceptions.h"
+
+bool access_same_package(const Class *a, const Class *b)
+{
+    return a->package == b->package;
+}
+
+bool access_class_allowed(const Class *from, const Class *cls)
+{
+    if (access_same_package(from, cls) || (from->flags & CLASS_UNCHECKED) ||
+        (class_bottom(cls)->flags & CLASS_PRIMITIVE))
+        return true;
+    const Module *module = from->package->module;
+    return (cls->access & ACC_PUBLIC) && module_reads(module, cls->package->module) &&
+           package_is_exported_to(cls->package, module);
+}
+
+static char *describe_module(const Module *module)
+{
+    if (module->name)
+        return text_format("module %s", module->name);
+    Ref object = handle_get(module->object);
+    uint32_t hash = ref_is_null(object) ? 0 : object_header(object)->status >> STATUS_HASH_SHIFT;
+    return text_format("unnamed module @0x%08x", hash);
+}
+
+char *access_explain_modules(const Class *from, const Class *cls)
+{
+    CLASS_NAME(from_name, from);
+    CLASS_NAME(name, class_bottom(cls));
+    AUTO_FREE char *user = describe_module(from->package->module);
+    AUTO_FREE char *owner = describe_module(cls->package->module);
+    AUTO_FREE char *package = class_name_external(cls->package->name);
+    Text text = {0};
+    text_printf(&text, "class %s (in %s) cannot access class %s (in %s) because ", from_name, user,
+                name, owner);
+    if (module_reads(from->package->module, cls->package->module))
+        text_printf(&text, "%s does not export %s to %s", owner, package, user);
+    else
+        text_printf(&text, "%s does not read %s", user, owner);
+    return text_take(&text);
+}
+
+static bool lists_as_member(const Class *host, const Class *cls)
+{
+    IndexList members = host->image ? image_nest_members(host->image) : (IndexList){0};
+    for (uint32_t i = 0; i < members.count; i++)
+        if (strcmp(image_class_name(host->image, index_list_at(members, i)), cls->name) == 0)
+            return true;
+    return false;
+}
+
+Class *access_nest_host(Thread *self, Class *cls)
+{
+    Class *host = meta_unpack(LOAD_ACQUIRE(&cls->nest_host));
+    if (host)
+        return host;
+    uint16_t index = cls->image ? image_nest_host(cls->image) : 0;
+    if (!index)
+        return cls;
+    host = resolve_class(self, cls, index);
+    if (!host) {
+        if (exception_pending_is(self, LANG(VirtualMachineError)))
+            return NULL;
+        exception_take(self);
+    }
+    if (!host || !access_same_package(host, cls) || !lists_as_member(host, cls))
+        host = cls;
+    CAS(&cls->nest_host, 0, meta_pack(host));
+    return meta_unpack(LOAD_ACQUIRE(&cls->nest_host));
+}
+
+bool access_member_allowed(Thread *self, Class *from, const Class *named, Class *owner,
+                           uint16_t access)
+{
+    if ((access & ACC_PUBLIC) || from == owner || (from->flags & CLASS_UNCHECKED))
+        return true;
+    if (access & ACC_PRIVATE) {
+        const Class *host = access_nest_host(self, from);
+        return host && host == access_nest_host(self, owner);
+    }
+    if (access_same_package(from, owner))
+        return true;
+    if (!(access & ACC_PROTECTED) || !class_is_subtype(from, owner))
+        return false;
+    return (access & ACC_STATIC) || named == owner || class_is_subtype(named, from) ||
+           class_is_subtype(from, named);
+}

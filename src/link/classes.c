@@ -1,0 +1,45 @@
+#include "link/classes.h"
+
+#include "link/state.h"
+
+bool class_own_inner_entry(const Class *cls, InnerClass *entry)
+{
+    if (!cls->image)
+        return false;
+    InnerClasses classes = image_inner_classes(cls->image);
+    for (uint32_t i = 0; i < classes.count; i++) {
+        *entry = inner_class_at(classes, i);
+        if (entry->inner_class &&
+            strcmp(image_class_name(cls->image, entry->inner_class), image_name(cls->image)) == 0)
+            return true;
+    }
+    return false;
+}
+
+uint16_t class_modifiers(const Class *cls)
+{
+    const Class *bottom = class_bottom(cls);
+    InnerClass entry;
+    uint16_t access = class_own_inner_entry(bottom, &entry) ? entry.access : bottom->access;
+    if (cls == bottom)
+        return access & ~ACC_SUPER;
+    return (access & (ACC_PUBLIC | ACC_PROTECTED | ACC_PRIVATE)) | ACC_ABSTRACT | ACC_FINAL;
+}
+
+uint64_t link_loaded_count(void)
+{
+    return LOAD_RELAXED(&vm->link->loaded_count);
+}
+
+uint64_t link_unloaded_count(void)
+{
+    return LOAD_RELAXED(&vm->link->unloaded_count);
+}
+
+void link_for_each_class(void (*visit)(Class *cls, void *context), void *context)
+{
+    MUTEX_GUARD(&vm->link->lock);
+    LOADER_FOR_EACH(loader)
+        LOADER_FOR_EACH_CLASS(cls, loader)
+            visit(cls, context);
+}

@@ -1,0 +1,395 @@
+/* Deriving a class from a class file (JVMS 5.3.5).
+ *
+ * The file is parsed into scratch memory and its supertypes are checked against a draft on the C
+ * stack, so a definition that fails there leaves nothing behind in the loader. Threads that define
+ * the same name do not wait for each other: the first to record its class wins.
+ */
+#include "classfile/attributes.h"
+#include "link/access.h"
+#include "link/dispatch.h"
+#include "link/modules.h"
+#include "link/state.h"
+#include "model/upcalls.h"
+#include "runtime/call.h"
+#include "runtime/exceptions.h"
+#include "runtime/monitors.h"
+
+KNOWN_METHOD(add_class, "java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V");
+KNOWN_FIELD(mirror_domain, "java/lang/Class", "vm.protection_domain");
+KNOWN_FIELD(mirror_class_data, "java/lang/Class", "classData");
+
+/* The classes whose supertypes this thread is loading, innermost first. */
+typedef struct Derivation {
+    const struct Derivation *outer;
+    const Class *draft;
+    bool hidden;
+} Derivation;
+
+static __thread const Derivation *derivations;
+
+static bool is_privileged(const Loader *loader)
+{
+    return loader->kind == LOADER_BOOT || loader->kind == LOADER_PLATFORM;
+}
+
+static bool check_name(Thread *self, const ClassDefinition *definition, const char *name)
+{
+    if (definition->name && !definition->hidden && strcmp(definition->name, name) != 0) {
+        exception_throw(self, LANG(NoClassDefFoundError), "%s (wrong name: %s)", name,
+                        definition->name);
+        return false;
+    }
+    if (!is_privileged(definition->loader) && strncmp(name, "java/", 5) == 0) {
+        AUTO_FREE char *external = class_name_external(name);
+        exception_throw(self, LANG(SecurityException), "Prohibited package name: %.*s",
+                        (int)package_name_length(name), external);
+        return false;
+    }
+    return true;
+}
+
+static NOINLINE const ClassImage *parse(Thread *self, Arena *scratch,
+                                        const ClassDefinition *definition)
+{
+    bool is_boot = definition->loader->kind == LOADER_BOOT;
+    ParseOptions parse_options = {
+        .name = definition->name,
+        .newest_major = (uint16_t)MAJOR_VERSION_OF(vm->release),
+        .preview_enabled = options.preview,
+        .trusted = options.verify == VERIFY_NONE || (options.verify == VERIFY_REMOTE && is_boot),
+        .vm_annotations = definition->vm_annotations || is_privileged(definition->loader),
+    };
+    Error error;
+    const ClassImage *image = classfile_parse(scratch, definition->bytes, &parse_options, &error);
+    if (!image)
+        link_throw(self, &error);
+    return image && check_name(self, definition, image_name(image)) ? image : NULL;
+}
+
+static bool permits(const Class *sealed, const Class *cls)
+{
+    IndexList permitted = image_permitted_subclasses(sealed->image);
+    if (!permitted.data)
+        return true;
+    if (derivations->hidden)
+        return false;
+    if (cls->package->module != sealed->package->module ||
+        (!(cls->access & ACC_PUBLIC) && !access_same_package(cls, sealed)))
+        return false;
+    for (uint32_t i = 0; i < permitted.count; i++)
+        if (strcmp(image_class_name(sealed->image, index_list_at(permitted, i)), cls->name) == 0)
+            return true;
+    return false;
+}
+
+/* Returns the message's middle, between the names of the class and of the supertype, or NULL. */
+static const char *find_incompatibility(const Class *cls, const Class *super, bool as_interface)
+{
+    if (!as_interface && (super->access & ACC_FINAL))
+        return "cannot inherit from final class";
+    if (permits(super, cls))
+        return NULL;
+    if (!as_interface)
+        return "cannot inherit from sealed class";
+    return class_is_interface(cls) ? "cannot extend sealed interface"
+                                   : "cannot implement sealed interface";
+}
+
+static COLD void throw_unfit_supertype(Thread *self, const Class *cls, const Class *super,
+                                       bool as_interface)
+{
+    const char *incompatible = LANG(IncompatibleClassChangeError);
+    AUTO_FREE char *name = class_name_external(cls->name);
+    CLASS_NAME(super_name, super);
+    const char *problem = find_incompatibility(cls, super, as_interface);
+    if (as_interface && !class_is_interface(super)) {
+        AUTO_FREE char *place = loader_describe_class(super, false);
+        exception_throw(self, incompatible,
+                        "class %s can not implement %s, because it is not an interface (%s)", name,
+                        super_name, place);
+    } else if (!as_interface && class_is_interface(super)) {
+        exception_throw(self, incompatible, "class %s has interface %s as super class", name,
+                        super_name);
+    } else if (problem) {
+        exception_throw(self, incompatible, "class %s %s %s", name, problem, super_name);
+    } else if (super->access & ACC_PUBLIC) {
+        AUTO_FREE char *reason = access_explain_modules(cls, super);
+        exception_throw(self, LANG(IllegalAccessError), "super%s access check failed: %s",
+                        as_interface ? "interface" : "class", reason);
+    } else {
+        AUTO_FREE char *places = loader_describe_pair(cls, super);
+        const char *kind = super->access & ACC_ABSTRACT ? "abstract superclass" : "superclass";
+        exception_throw(self, LANG(IllegalAccessError), "class %s cannot access its %s %s (%s)",
+                        name, as_interface ? "superinterface" : kind, super_name, places);
+    }
+}
+
+static Class *load_supertype(Thread *self, Class *draft, const char *name, bool as_interface)
+{
+    Class *super = link_load(self, draft->loader, name);
+    if (!super)
+        return NULL;
+    LoaderKind kind = draft->loader->kind;
+    if ((super->flags & CLASS_UNCHECKED) && (kind == LOADER_BOOT || kind == LOADER_REFLECTION))
+        draft->flags |= CLASS_UNCHECKED;
+    if (class_is_interface(super) != as_interface ||
+        find_incompatibility(draft, super, as_interface) || !access_class_allowed(draft, super)) {
+        throw_unfit_supertype(self, draft, super, as_interface);
+        return NULL;
+    }
+    draft->depth = MAX(draft->depth, super->depth + 1);
+    return super;
+}
+
+static COLD bool fail_too_deep(Thread *self, const Class *draft)
+{
+    exception_throw(self, LANG(LinkageError), "%s has a chain of more than %d supertypes",
+                    draft->name, MAX_HIERARCHY_DEPTH);
+    return false;
+}
+
+static bool load_direct_supertypes(Thread *self, Class *draft)
+{
+    for (uint32_t i = 0; i < draft->interface_count; i++) {
+        const char *name = image_interface_name(draft->image, i);
+        draft->interfaces[i] = load_supertype(self, draft, name, true);
+        if (!draft->interfaces[i])
+            return false;
+    }
+    const char *name = image_super_name(draft->image);
+    if (name && !(draft->super = load_supertype(self, draft, name, false)))
+        return false;
+    return draft->depth <= MAX_HIERARCHY_DEPTH || fail_too_deep(self, draft);
+}
+
+static bool load_supertypes(Thread *self, Class *draft, bool hidden)
+{
+    uint32_t nesting = 0;
+    for (const Derivation *at = derivations; at; at = at->outer, nesting++) {
+        if (!hidden && !at->hidden && at->draft->loader == draft->loader &&
+            strcmp(at->draft->name, draft->name) == 0) {
+            exception_throw(self, LANG(ClassCircularityError), "%s", draft->name);
+            return false;
+        }
+    }
+    if (nesting > MAX_HIERARCHY_DEPTH && draft->loader != vm->boot_loader)
+        return fail_too_deep(self, draft);
+    if (!link_check_stack(self))
+        return false;
+    Derivation derivation = {derivations, draft, hidden};
+    derivations = &derivation;
+    bool loaded = load_direct_supertypes(self, draft);
+    derivations = derivation.outer;
+    return loaded;
+}
+
+static void *copy_into(Loader *loader, const void *data, size_t size)
+{
+    return memcpy(loader_alloc(loader, size), data, size);
+}
+
+static uint16_t inherent_flags(const Class *cls)
+{
+    const Class *super = cls->super;
+    uint16_t flags = cls->loader->permanent ? 0 : CLASS_UNLOADABLE;
+    if (super && super->loader == vm->boot_loader && strcmp(super->name, "java/lang/Record") == 0 &&
+        (cls->access & ACC_FINAL) && image_record_components(cls->image).is_present)
+        flags |= CLASS_RECORD;
+    if (cls->loader == vm->boot_loader) {
+        if (strcmp(cls->name, "jdk/internal/reflect/MagicAccessorImpl") == 0)
+            flags |= CLASS_UNCHECKED;
+        if (strcmp(cls->name, "java/lang/Cloneable") == 0)
+            flags |= CLASS_CLONEABLE;
+    }
+    for (uint32_t i = 0; i < cls->interface_count; i++)
+        flags |= cls->interfaces[i]->flags & CLASS_CLONEABLE;
+    return flags | (super ? super->flags & CLASS_CLONEABLE : 0);
+}
+
+/* Moves what the draft holds into its loader's arena. */
+static void settle_draft(Class *draft, const ClassDefinition *definition)
+{
+    Loader *loader = draft->loader;
+    draft->image = copy_into(loader, draft->image, draft->image->size);
+    draft->interfaces =
+        copy_into(loader, draft->interfaces, draft->interface_count * sizeof(Class *));
+    draft->resolved = loader_alloc(loader, draft->image->pool_count * sizeof *draft->resolved);
+    if (definition->hidden) {
+        AUTO_FREE char *name = text_format("%s+0x%016zx", draft->name, (size_t)draft->image);
+        draft->name = loader_copy_text(loader, name);
+        draft->flags |= CLASS_HIDDEN;
+    } else {
+        draft->name = image_name(draft->image);
+    }
+    draft->flags |= inherent_flags(draft);
+}
+
+static Class *build(Thread *self, Arena *scratch, Class *draft)
+{
+    members_create(draft);
+    uint32_t inherited = draft->super ? draft->super->vtable_length : 0;
+    Meta32 *vtable = ARENA_ARRAY(scratch, Meta32, inherited + draft->method_count);
+    const Method *final = dispatch_plan_vtable(draft, vtable);
+    if (final) {
+        CLASS_NAME(name, draft);
+        CLASS_NAME(owner, final->owner);
+        exception_throw(self, LANG(IncompatibleClassChangeError),
+                        "class %s overrides final method %s.%s%s", name, owner, final->name,
+                        final->descriptor);
+        return NULL;
+    }
+    size_t vtable_size = draft->vtable_length * sizeof *vtable;
+    Class *cls = loader_alloc(draft->loader, sizeof *cls + vtable_size);
+    *cls = *draft;
+    memcpy(cls->vtable, vtable, vtable_size);
+    for (uint32_t i = 0; i < cls->field_count; i++)
+        cls->fields[i].owner = cls;
+    for (uint32_t i = 0; i < cls->method_count; i++)
+        cls->methods[i].owner = cls;
+    cls->resolved[cls->image->this_class] = meta_pack(cls);
+    dispatch_build_supertypes(cls);
+    return cls;
+}
+
+/* Gives the mirror what only a definition knows, and has the loader hold on to it. */
+static bool furnish_mirror(Thread *self, Class *cls, const ClassDefinition *definition)
+{
+    if (!ref_is_null(handle_get(definition->protection_domain)))
+        known_set_ref(cls->mirror, &mirror_domain, handle_get(definition->protection_domain));
+    if (!ref_is_null(handle_get(definition->class_data)))
+        known_set_ref(cls->mirror, &mirror_class_data, handle_get(definition->class_data));
+    if (definition->hidden) {
+        Class *host = definition->nest_host;
+        cls->nest_host = meta_pack(host ? host : cls);
+        if (host && !class_keep_alive(self, cls, host))
+            return false;
+    }
+    if (cls->loader == vm->boot_loader || cls->loader != cls->loader->host)
+        return true;
+    Method *method = known_method(self, &add_class);
+    call_java(self, method, cls->loader->object, mirror_handle(cls));
+    return !exception_pending(self);
+}
+
+static void join_hierarchy(Class *cls)
+{
+    MUTEX_GUARD(&vm->link->lock);
+    loader_add_class(cls);
+    vm->link->loaded_count++;
+    if (class_is_interface(cls) || !cls->super)
+        return;
+    cls->next_sibling = cls->super->first_subclass;
+    STORE_RELEASE(&cls->super->first_subclass, meta_pack(cls));
+    if (cls->access & ACC_ABSTRACT)
+        return;
+    ITABLE_FOR_EACH(row, cls) {
+        Class *interface = meta_unpack(row->interface);
+        if (interface->implementor != row->interface)
+            STORE_RELEASE(&interface->implementor,
+                          interface->implementor ? row->interface : meta_pack(cls));
+    }
+}
+
+static COLD void log_class(const Class *cls, const char *source)
+{
+    CLASS_NAME(name, cls);
+    CLASS_NAME(loader_name,
+               cls->loader->kind == LOADER_BOOT ? cls : object_class(class_loader_object(cls)));
+    printf("[info][class,load] %s source: %s\n", name, source ? source : loader_name);
+    fflush(stdout);
+}
+
+static Class *create(Thread *self, Arena *scratch, Class *draft, const ClassDefinition *definition)
+{
+    bool has_own_loader = definition->hidden && !definition->strong;
+    if (has_own_loader)
+        draft->loader = loader_new(draft->loader);
+    settle_draft(draft, definition);
+    Class *cls = build(self, scratch, draft);
+    /* The classes that java.lang.Class itself needs get their mirrors from link_bootstrap. */
+    if (!cls || (vm->class_class && !mirror_create(self, cls))) {
+        if (has_own_loader)
+            loader_free(draft->loader);
+        return NULL;
+    }
+    if (has_own_loader) {
+        MUTEX_GUARD(&vm->link->lock);
+        cls->loader->hidden_mirror = cls->mirror;
+        loader_enlist(cls->loader);
+    }
+    if (!furnish_mirror(self, cls, definition))
+        return NULL;
+    join_hierarchy(cls);
+    if (vm->throwable_class)
+        jit_class_added(self, cls);
+    if (cls->loader == vm->boot_loader && !cls->package->source)
+        STORE_RELEASE(&cls->package->source, loader_copy_text(cls->loader, definition->source));
+    if (options.log_class_loading)
+        log_class(cls, definition->source);
+    return cls;
+}
+
+static COLD Class *fail_duplicate(Thread *self, const Loader *loader, const Class *first)
+{
+    CLASS_NAME(name, first);
+    AUTO_FREE char *place = loader_describe_class(first, true);
+    const char *kind = first->access & ACC_ABSTRACT ? "abstract class" : "class";
+    exception_throw(self, LANG(LinkageError),
+                    "loader %s attempted duplicate %s definition for %s. (%s)", loader->description,
+                    class_is_interface(first) ? "interface" : kind, name, place);
+    return NULL;
+}
+
+static Class *derive(Thread *self, const ClassDefinition *definition, bool accept_first)
+{
+    Loader *loader = definition->loader->host;
+    if (!loader->permanent || (definition->hidden && !definition->strong))
+        unload_account(self, definition->bytes.size);
+    SCRATCH_ARENA(scratch);
+    const ClassImage *image = parse(self, &scratch, definition);
+    if (!image)
+        return NULL;
+    Class draft = {
+        .access = image->access,
+        .name = definition->hidden && definition->name ? definition->name : image_name(image),
+        .image = image,
+        .loader = loader,
+        .interfaces = ARENA_ARRAY(&scratch, Class *, image->interface_count),
+        .interface_count = image->interface_count,
+    };
+    draft.package = package_of_class(loader, draft.name);
+    if (!load_supertypes(self, &draft, definition->hidden))
+        return NULL;
+    if (definition->hidden)
+        return create(self, &scratch, &draft, definition);
+
+    Class *first = link_find_loaded(loader, draft.name);
+    if (!first) {
+        Class *cls = create(self, &scratch, &draft, definition);
+        first = cls ? link_record(self, loader, cls) : NULL;
+        if (!first || first == cls)
+            return first;
+    }
+    return accept_first ? first : fail_duplicate(self, loader, first);
+}
+
+Class *link_define_found(Thread *self, const ClassDefinition *definition)
+{
+    HANDLE_SCOPE(self);
+    return derive(self, definition, true);
+}
+
+Class *link_define(Thread *self, const ClassDefinition *definition)
+{
+    const Loader *loader = definition->loader->host;
+    if (definition->hidden)
+        return derive(self, definition, false);
+    HANDLE_SCOPE(self);
+    if (loader->parallel_capable)
+        return derive(self, definition, false);
+    monitor_enter(self, handle_get(loader->object));
+    if (exception_pending(self))
+        return NULL;
+    Class *cls = derive(self, definition, false);
+    return monitor_exit(self, handle_get(loader->object)) ? cls : NULL;
+}

@@ -1,0 +1,117 @@
+/* Linking (JVMS 5.4). Both of its steps can be repeated, so threads that race need no lock. */
+#include "link/access.h"
+#include "link/constraints.h"
+#include "link/initialize.h"
+#include "link/state.h"
+#include "runtime/exceptions.h"
+#include "verify/verify.h"
+
+typedef struct {
+    Thread *self;
+    Class *cls;
+} Verification;
+
+static VerifyClass host_load(void *context, const char *name)
+{
+    const Verification *verification = context;
+    return link_load(verification->self, verification->cls->loader, name);
+}
+
+static VerifyClassInfo host_describe(UNUSED void *context, VerifyClass handle)
+{
+    const Class *cls = handle;
+    return (VerifyClassInfo){image_name(cls->image), cls->super, class_is_interface(cls)};
+}
+
+static bool host_is_protected_elsewhere(void *context, VerifyClass handle, const char *name,
+                                        const char *descriptor)
+{
+    const Verification *verification = context;
+    bool is_method = descriptor[0] == '(';
+    for (const Class *cls = handle; cls; cls = cls->super) {
+        const Method *method = is_method ? class_declared_method(cls, name, descriptor) : NULL;
+        const Field *field = is_method ? NULL : class_declared_field(cls, name, descriptor);
+        if (method || field)
+            return ((method ? method->access : field->access) & ACC_PROTECTED) &&
+                   !access_same_package(cls, verification->cls);
+    }
+    return false;
+}
+
+static NOINLINE bool verify(Thread *self, Class *cls)
+{
+    if (options.verify == VERIFY_NONE || (cls->flags & CLASS_UNCHECKED) ||
+        (options.verify == VERIFY_REMOTE && cls->loader->kind == LOADER_BOOT))
+        return true;
+    Verification verification = {self, cls};
+    VerifyHost host = {&verification, cls, host_load, host_describe, host_is_protected_elsewhere};
+    Error error;
+    if (verify_class(cls->image, &host, &error))
+        return true;
+    link_throw(self, &error);
+    return false;
+}
+
+/* JVMS 5.4.2: a method and one that is selected for it must mean the same by their descriptor. */
+static bool constrain_selection(Thread *self, const Class *cls, const Method *selected,
+                                const Method *inherited)
+{
+    const Class *owner = selected->owner, *super = inherited->owner;
+    AUTO_FREE char *type = constraints_impose(owner->loader, super->loader, selected->descriptor);
+    if (!type)
+        return true;
+    CLASS_NAME(name, cls);
+    CLASS_NAME(owner_name, owner);
+    CLASS_NAME(super_name, super);
+    METHOD_NAME(method_name, selected);
+    AUTO_FREE char *type_name = class_name_external(type);
+    AUTO_FREE char *owner_place = loader_describe_class(owner, true);
+    AUTO_FREE char *super_place = loader_describe_class(super, true);
+    exception_throw(self, LANG(LinkageError),
+                    "loader constraint violation for class %s: when selecting overriding method "
+                    "'%s' the class loader %s of the selected method's type %s and the class "
+                    "loader %s for its super type %s have different Class objects for the type %s "
+                    "used in the signature (%s; %s)",
+                    name, method_name, owner->loader->host->description, owner_name,
+                    super->loader->host->description, super_name, type_name, owner_place,
+                    super_place);
+    return false;
+}
+
+static bool constrain_overrides(Thread *self, const Class *cls)
+{
+    if (cls->loader->kind == LOADER_BOOT || class_is_interface(cls))
+        return true;
+    const Class *super = cls->super;
+    for (uint32_t i = 0; i < super->vtable_length; i++)
+        if (cls->vtable[i] != super->vtable[i] &&
+            !constrain_selection(self, cls, meta_unpack(cls->vtable[i]),
+                                 meta_unpack(super->vtable[i])))
+            return false;
+    ITABLE_FOR_EACH(row, cls) {
+        const Class *interface = meta_unpack(row->interface);
+        const ItableRow *inherited = class_itable_row(super, interface);
+        if (inherited && inherited->methods == row->methods)
+            continue;
+        const Meta32 *selected = meta_unpack(row->methods);
+        for (uint32_t i = 0; i < interface->method_count; i++)
+            if (!constrain_selection(self, cls, meta_unpack(selected[i]), &interface->methods[i]))
+                return false;
+    }
+    return true;
+}
+
+bool link_class(Thread *self, Class *cls)
+{
+    if (LIKELY(LOAD_ACQUIRE(&cls->state) >= CLASS_LINKED))
+        return true;
+    if (!link_check_stack(self) || (cls->super && !link_class(self, cls->super)))
+        return false;
+    for (uint32_t i = 0; i < cls->interface_count; i++)
+        if (!link_class(self, cls->interfaces[i]))
+            return false;
+    if (!verify(self, cls) || !constrain_overrides(self, cls))
+        return false;
+    CAS(&cls->state, CLASS_LOADED, CLASS_LINKED);
+    return true;
+}

@@ -89,16 +89,15 @@ static Block *funnel(Graph *graph, const Postorder *order, Block *header, bool b
         if (is_back_edge(order, header->predecessors.items[i], header) == back)
             VECTOR_PUSH_IN(graph->arena, &chosen, i);
     if (chosen.count == 1) {
-        FOR_EACH_PHI(phi, header)
-        *values++ = phi->inputs[chosen.items[0]];
+        FOR_EACH_PHI (phi, header)
+            *values++ = phi->inputs[chosen.items[0]];
         return header->predecessors.items[chosen.items[0]];
     }
 
     Block *block = block_new(graph);
-    VECTOR_FOR_EACH(index, &chosen)
-    block_link(graph, header->predecessors.items[*index], 0, block, 1);
-    FOR_EACH_PHI(phi, header)
-    {
+    VECTOR_FOR_EACH (index, &chosen)
+        block_link(graph, header->predecessors.items[*index], 0, block, 1);
+    FOR_EACH_PHI (phi, header) {
         Node *merged = *values++ = node_new(graph, IR_PHI, phi->kind, chosen.count);
         for (uint32_t i = 0; i < chosen.count; i++)
             merged->inputs[i] = phi->inputs[chosen.items[i]];
@@ -122,8 +121,8 @@ static bool shape_if_header(Graph *graph, const Postorder *order, Block *block)
         return false;
 
     uint32_t phi_count = 0;
-    FOR_EACH_PHI(phi, block)
-    phi_count++;
+    FOR_EACH_PHI (phi, block)
+        phi_count++;
     Node **entering = ARENA_ARRAY(graph->arena, Node *, phi_count);
     Node **returning = ARENA_ARRAY(graph->arena, Node *, phi_count);
     Block *preheader = funnel(graph, order, block, false, entering);
@@ -131,8 +130,7 @@ static bool shape_if_header(Graph *graph, const Postorder *order, Block *block)
     predecessors[0] = preheader;
     predecessors[1] = latch;
     block->predecessors.count = 2;
-    FOR_EACH_PHI(phi, block)
-    {
+    FOR_EACH_PHI (phi, block) {
         phi->inputs[0] = *entering++;
         phi->inputs[1] = *returning++;
         phi->input_count = 2;
@@ -167,8 +165,8 @@ static void find_loop(Graph *graph, Block *header, Block **work)
         if (!inner) {
             block->loop = loop;
             nest->size++;
-            VECTOR_FOR_EACH(predecessor, &block->predecessors)
-            work[pending++] = *predecessor;
+            VECTOR_FOR_EACH (predecessor, &block->predecessors)
+                work[pending++] = *predecessor;
             continue;
         }
         while (inner->parent)
@@ -225,19 +223,19 @@ static void place_blocks(Graph *graph, const Postorder *order)
         graph->blocks.items[block->id] = block;
     }
     memset(&graph->loops, 0, sizeof graph->loops);
-    FOR_EACH_BLOCK(block, graph)
-    if (is_header(block))
-        VECTOR_PUSH_IN(graph->arena, &graph->loops, block->loop);
+    FOR_EACH_BLOCK (block, graph)
+        if (is_header(block))
+            VECTOR_PUSH_IN(graph->arena, &graph->loops, block->loop);
 }
 
 static void find_dominators(Graph *graph)
 {
-    FOR_EACH_BLOCK(block, graph)
-    {
+    FOR_EACH_BLOCK (block, graph) {
         Block *dominator = NULL;
-        VECTOR_FOR_EACH(predecessor, &block->predecessors)
-        if ((*predecessor)->id < block->id)
-            dominator = dominator ? block_common_dominator(dominator, *predecessor) : *predecessor;
+        VECTOR_FOR_EACH (predecessor, &block->predecessors)
+            if ((*predecessor)->id < block->id)
+                dominator =
+                    dominator ? block_common_dominator(dominator, *predecessor) : *predecessor;
         block_set_dominator(block, dominator);
     }
 }

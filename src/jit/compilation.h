@@ -47,6 +47,7 @@ typedef struct {
     Class *cls;
     Method *method, *target;
     uint32_t site, site_target;
+    uint32_t site_offset; /* of the field that holds the target */
 } Dependency;
 
 enum { NOT_A_LOOP = -1 };

@@ -16,6 +16,7 @@ typedef struct Failure {
 
 typedef struct {
     Failure *failures;
+    uint32_t published;         /* the id of its newest code that is not withdrawn, or zero */
     uint32_t code_size;         /* of its newest code, or zero */
     uint16_t recompilations;    /* that its own code's failed speculations have caused */
     uint16_t call_site_changes; /* that have invalidated its code */

@@ -141,11 +141,10 @@ static void print_node(Text *out, const Graph *graph, const Node *node)
 
 void graph_print(Text *out, const Graph *graph)
 {
-    FOR_EACH_BLOCK(block, graph)
-    {
+    FOR_EACH_BLOCK (block, graph) {
         text_printf(out, "b%u:", block->id);
-        VECTOR_FOR_EACH(predecessor, &block->predecessors)
-        text_printf(out, " <b%u", (*predecessor)->id);
+        VECTOR_FOR_EACH (predecessor, &block->predecessors)
+            text_printf(out, " <b%u", (*predecessor)->id);
         text_printf(out, " x%.3g", block->frequency);
         if (block->loop)
             text_printf(out, " in loop b%u", block->loop->header->id);

@@ -1,0 +1,228 @@
+/* compiler.c - what is compiled when: the queue, the compiler's thread, and the answer to a failed
+ * speculation.
+ *
+ * Code that deoptimizes now and then is still right, so it stays in use. Only repeated traps ask
+ * for new code, and by then the interpreter has seen more of the paths that were missing.
+ */
+#include "interp/profile.h"
+#include "jit/history.h"
+#include "jit/installed.h"
+#include "jit/parse.h"
+#include "jit/pipeline.h"
+#include "model/vm.h"
+#include "runtime/safepoint.h"
+#include "runtime/threads.h"
+
+enum {
+    CALL_PERIOD = 1000,
+    LOOP_PERIOD = 8000,
+    EARLY_CALL_PERIOD = 2,
+    EARLY_LOOP_PERIOD = 30,
+    FEW_INVOCATIONS = 3, /* a hot loop in such a method is a long one */
+    TRAPS_TO_RECOMPILE = 8,
+    TRAPS_TO_WITHDRAW = 200,
+    EARLY_TRAPS = 2,
+    MAX_RECOMPILATIONS = 40, /* after which code is kept, however often it deoptimizes */
+    REPORT_HEAT = 16,        /* against one for a trap */
+};
+
+typedef struct {
+    Method *method;
+    int32_t loop_bci;
+    uint32_t heat;
+} Request;
+
+static VECTOR(Request) queue;
+static const Method *in_progress;
+static enum { NOT_STARTED, STARTED, CANNOT_START } thread_state;
+
+/* Futex words, which count requests made and requests served. */
+static uint32_t requested, served;
+
+static bool is_enabled(void)
+{
+    return !options.interpret_only && backend_exists();
+}
+
+uint32_t jit_call_period(void)
+{
+    return !is_enabled() ? INT32_MAX : options.compile_early ? EARLY_CALL_PERIOD : CALL_PERIOD;
+}
+
+uint32_t jit_loop_period(void)
+{
+    return !is_enabled() ? INT32_MAX : options.compile_early ? EARLY_LOOP_PERIOD : LOOP_PERIOD;
+}
+
+/* ---- The thread ---- */
+
+MAY_GC static void wait_for_change(Thread *self, uint32_t *word, uint32_t seen)
+{
+    thread_enter_safe(self);
+    futex_wait(word, seen, NO_DEADLINE);
+    thread_leave_safe(self);
+}
+
+static Request take_hottest(void)
+{
+    MUTEX_GUARD(&compiler_lock);
+    Request *hottest = queue.items;
+    VECTOR_FOR_EACH (request, &queue)
+        if (request->heat > hottest->heat)
+            hottest = request;
+    Request taken = {0};
+    if (queue.count > 0) {
+        taken = *hottest;
+        *hottest = VECTOR_POP(&queue);
+    }
+    in_progress = taken.method;
+    return taken;
+}
+
+static void serve_requests(Thread *self, UNUSED void *argument)
+{
+    for (;;) {
+        uint32_t seen = LOAD_ACQUIRE(&requested);
+        Request request = take_hottest();
+        if (options.compile_early) {
+            FETCH_ADD(&served, 1);
+            futex_wake(&served, WAKE_ALL);
+        }
+        if (!request.method) {
+            wait_for_change(self, &requested, seen);
+            continue;
+        }
+        HANDLE_SCOPE(self);
+        handle_new(self, request.method->owner->mirror);
+        compile(self, request.method, request.loop_bci);
+    }
+}
+
+/* ---- Requests. A method has one at a time. ---- */
+
+static Request *request_for(const Method *method)
+{
+    VECTOR_FOR_EACH (request, &queue)
+        if (request->method == method)
+            return request;
+    return NULL;
+}
+
+/* The caller holds the lock. */
+static void enqueue(Method *method, int32_t loop_bci, uint32_t heat)
+{
+    Request *waiting = request_for(method);
+    if (waiting)
+        waiting->heat += heat;
+    if (waiting || method == in_progress || history_peek(method)->not_compilable)
+        return;
+    VECTOR_PUSH(&queue, (Request){method, loop_bci, heat});
+    FETCH_ADD(&requested, 1);
+    if (!in_progress)
+        futex_wake(&requested, 1);
+}
+
+static bool is_pending(const Method *method)
+{
+    MUTEX_GUARD(&compiler_lock);
+    return thread_state == STARTED && (method == in_progress || request_for(method));
+}
+
+/* Starts the thread if need be, and with -XX:+CompileEarly waits for it. */
+MAY_GC static void see_request_served(Thread *self, const Method *method)
+{
+    if (LOAD_RELAXED(&thread_state) == NOT_STARTED && CAS(&thread_state, NOT_STARTED, STARTED) &&
+        !thread_start_helper("Compiler", serve_requests, NULL))
+        STORE_RELAXED(&thread_state, CANNOT_START);
+    while (options.compile_early) {
+        uint32_t seen = LOAD_ACQUIRE(&served);
+        if (!is_pending(method))
+            return;
+        wait_for_change(self, &served, seen);
+    }
+}
+
+static bool is_candidate(const Method *method)
+{
+    return is_enabled() && method_can_be_parsed(method) && !history_peek(method)->not_compilable &&
+           (!options.compile_only || method_matches(method, options.compile_only));
+}
+
+void jit_method_is_hot(Thread *self, Method *method)
+{
+    if (!is_candidate(method))
+        return;
+    mutex_lock(&compiler_lock);
+    if (!installed_for(method, NOT_A_LOOP))
+        enqueue(method, NOT_A_LOOP, REPORT_HEAT);
+    mutex_unlock(&compiler_lock);
+    see_request_served(self, method);
+}
+
+static uint32_t loop_entry(const Method *method, uint32_t bci)
+{
+    MUTEX_GUARD(&compiler_lock);
+    const Installed *installed = installed_for(method, (int32_t)bci);
+    return installed ? backend_entry(installed->code) : 0;
+}
+
+/* Most hot loops are short, and it is enough to compile their method. One that is still being
+ * interpreted after that is long. */
+uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci)
+{
+    if (!is_candidate(method))
+        return 0;
+    mutex_lock(&compiler_lock);
+    bool has_code = installed_for(method, NOT_A_LOOP);
+    if (!installed_for(method, (int32_t)bci)) {
+        bool is_long = has_code || profile_invocations(method) <= FEW_INVOCATIONS;
+        enqueue(method, is_long ? (int32_t)bci : NOT_A_LOOP, 2 * REPORT_HEAT);
+    } else if (!has_code && profile_invocations(method) > FEW_INVOCATIONS) {
+        enqueue(method, NOT_A_LOOP, REPORT_HEAT);
+    }
+    mutex_unlock(&compiler_lock);
+    see_request_served(self, method);
+    return loop_entry(method, bci);
+}
+
+/* ---- Failed speculations ---- */
+
+void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reason)
+{
+    if (reason == REASON_INVALIDATED || reason == REASON_STRESS)
+        return;
+    MUTEX_GUARD(&compiler_lock);
+    history_add_failure(method, bci, reason);
+    Installed *installed = installed_with_id(id);
+    if (!installed || installed->withdrawn)
+        return;
+    History *history = history_of(installed->method);
+    if (history->recompilations >= MAX_RECOMPILATIONS)
+        return;
+
+    /* Nothing is gained by entering a loop's code again, only to leave it the same way. */
+    uint32_t traps = ++installed->traps;
+    bool at_once = installed->loop_bci != NOT_A_LOOP || options.compile_early;
+    uint32_t patience = at_once ? EARLY_TRAPS : TRAPS_TO_RECOMPILE;
+    if (options.print_compilation && traps <= patience)
+        printf("%5u deoptimized in %s.%s @%u: %s\n", id, method->owner->name, method->name, bci,
+               deopt_reason_name(reason));
+    if (traps < patience)
+        return;
+    history->recompilations += traps == patience;
+    if (!at_once)
+        enqueue(installed->method, NOT_A_LOOP, traps == patience ? REPORT_HEAT : 1);
+    if (at_once || traps >= TRAPS_TO_WITHDRAW)
+        installed_withdraw(installed);
+}
+
+void jit_forget_unloading(void)
+{
+    for (uint32_t i = queue.count; i-- > 0;) {
+        if (queue.items[i].method->owner->flags & CLASS_UNLOADING) {
+            Request last = VECTOR_POP(&queue);
+            queue.items[i] = last;
+        }
+    }
+    installed_forget_unloading();
+}

@@ -1,0 +1,88 @@
+#include "jit/helpers.h"
+
+#include "model/upcalls.h"
+#include "runtime/exceptions.h"
+#include "runtime/objects.h"
+
+#include <math.h>
+
+enum { STRESS_ODDS = 97 };
+
+static Class *class_argument(Slot argument)
+{
+    return meta_unpack((Meta32)argument.i);
+}
+
+static Slot thrown(Thread *self)
+{
+    return slot_of_ref(exception_take(self));
+}
+
+Slot helper_new_null_pointer(Thread *self, UNUSED const Slot *arguments)
+{
+    exception_throw_null_pointer(self);
+    return thrown(self);
+}
+
+Slot helper_new_index_error(Thread *self, const Slot *arguments)
+{
+    exception_throw_index(self, arguments[0].i, arguments[-1].i);
+    return thrown(self);
+}
+
+Slot helper_new_division_by_zero(Thread *self, UNUSED const Slot *arguments)
+{
+    exception_throw_division_by_zero(self);
+    return thrown(self);
+}
+
+Slot helper_new_negative_size(Thread *self, const Slot *arguments)
+{
+    exception_throw_negative_size(self, arguments[0].i);
+    return thrown(self);
+}
+
+Slot helper_new_array_store_error(Thread *self, const Slot *arguments)
+{
+    exception_throw_array_store(self, object_class(arguments[0].ref));
+    return thrown(self);
+}
+
+Slot helper_new_class_cast(Thread *self, const Slot *arguments)
+{
+    exception_throw_class_cast(self, object_class(arguments[0].ref), class_argument(arguments[-1]));
+    return thrown(self);
+}
+
+Slot helper_throw(Thread *self, const Slot *arguments)
+{
+    self->exception = arguments[0].ref;
+    return SLOT_ZERO;
+}
+
+Slot helper_initialize(Thread *self, const Slot *arguments)
+{
+    link_initialize(self, class_argument(arguments[0]));
+    return SLOT_ZERO;
+}
+
+Slot helper_new_multi_array(Thread *self, const Slot *arguments)
+{
+    int32_t lengths[MAX_ARRAY_DIMENSIONS];
+    int32_t count = arguments[-1].i;
+    for (int32_t i = 0; i < count; i++)
+        lengths[i] = arguments[-2 - i].i;
+    return slot_of_ref(
+        array_new_multi(self, class_argument(arguments[0]), lengths, (uint32_t)count));
+}
+
+LeafResult leaf_remainder(UNUSED Thread *self, const Slot *arguments)
+{
+    return (LeafResult){slot_of_double(fmod(arguments[0].d, arguments[-2].d)), true};
+}
+
+LeafResult leaf_stress_dice(UNUSED Thread *self, UNUSED const Slot *arguments)
+{
+    static __thread uint32_t throws;
+    return (LeafResult){slot_of_int((int32_t)(hash_word(++throws) % STRESS_ODDS)), true};
+}

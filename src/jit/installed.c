@@ -1,0 +1,173 @@
+#include "jit/installed.h"
+
+#include "interp/crossing.h"
+#include "jit/dependencies.h"
+#include "jit/history.h"
+#include "model/upcalls.h"
+#include "model/vm.h"
+
+Mutex compiler_lock;
+
+static VECTOR(Installed *) by_id;
+
+Installed *installed_with_id(uint32_t id)
+{
+    return id < by_id.count ? by_id.items[id] : NULL;
+}
+
+Installed *installed_for(const Method *method, int32_t loop_bci)
+{
+    Installed *installed = installed_with_id(history_peek(method)->published);
+    while (installed && installed->loop_bci != loop_bci)
+        installed = installed->next;
+    return installed;
+}
+
+static void retire(Installed *installed)
+{
+    History *history = history_of(installed->method);
+    Installed *before = installed_with_id(history->published);
+    if (before == installed) {
+        history->published = installed->next ? installed->next->id : 0;
+    } else {
+        while (before->next != installed)
+            before = before->next;
+        before->next = installed->next;
+    }
+    installed->withdrawn = true;
+    backend_retire(installed->code);
+}
+
+void installed_withdraw(Installed *installed)
+{
+    if (installed->withdrawn)
+        return;
+    if (installed->loop_bci == NOT_A_LOOP)
+        interp_set_entry(installed->method, 0);
+    retire(installed);
+}
+
+static bool is_unloadable_class(const TableSlot *slot)
+{
+    return slot->kind == SLOT_CLASS && slot->cls->flags & CLASS_UNLOADABLE;
+}
+
+static Installed *new_record(const Compilation *compilation, CompiledMethod *code)
+{
+    size_t class_count = 0;
+    VECTOR_FOR_EACH (slot, &compilation->slots)
+        class_count += is_unloadable_class(slot);
+    Installed *installed = xmalloc(sizeof(Installed) + class_count * sizeof(Class *));
+    *installed =
+        (Installed){code, compilation->method, compilation->loop_bci, .id = compilation->id};
+    VECTOR_FOR_EACH (slot, &compilation->slots)
+        if (is_unloadable_class(slot))
+            installed->classes[installed->class_count++] = slot->cls;
+    while (by_id.count <= installed->id)
+        VECTOR_PUSH(&by_id, NULL);
+    return by_id.items[installed->id] = installed;
+}
+
+void installed_publish(Compilation *compilation, CompiledMethod *code)
+{
+    Method *method = compilation->method;
+    History *history = history_of(method);
+    Installed *replaced = installed_for(method, compilation->loop_bci);
+    Installed *installed = new_record(compilation, code);
+    dependencies_register(compilation);
+    installed->next = installed_with_id(history->published);
+    history->published = installed->id;
+    if (compilation->loop_bci == NOT_A_LOOP) {
+        history->code_size = backend_code_size(code);
+        interp_set_entry(method, backend_entry(code));
+    }
+    if (replaced)
+        retire(replaced);
+}
+
+/* ---- Invalidation ---- */
+
+static void invalidate(Installed *installed)
+{
+    if (options.print_compilation)
+        printf("%5u invalidated\n", installed->id);
+    installed_withdraw(installed);
+    installed->invalid = true;
+    backend_invalidate(installed->code);
+}
+
+static bool is_gone(uint32_t id)
+{
+    return !installed_with_id(id) || installed_with_id(id)->invalid;
+}
+
+/* Code that another thread has invalidated, but not yet swept, needs a sweep as much as any. */
+static bool invalidate_all(CompilationIds *ids, bool for_call_site)
+{
+    bool may_have_frames = false;
+    VECTOR_FOR_EACH (id, ids) {
+        Installed *installed = installed_with_id(*id);
+        may_have_frames |= installed != NULL;
+        if (is_gone(*id))
+            continue;
+        if (for_call_site && !installed->withdrawn)
+            history_of(installed->method)->call_site_changes++;
+        invalidate(installed);
+    }
+    VECTOR_FREE(ids);
+    return may_have_frames;
+}
+
+MAY_GC static void deoptimize_invalid_frames(Thread *self)
+{
+    safepoint_begin(self);
+    backend_sweep();
+    safepoint_end(self);
+}
+
+void jit_class_added(Thread *self, Class *cls)
+{
+    CompilationIds broken = {0};
+    mutex_lock(&compiler_lock);
+    dependencies_broken_by_class(cls, &broken);
+    bool any = invalidate_all(&broken, false);
+    mutex_unlock(&compiler_lock);
+    if (any)
+        deoptimize_invalid_frames(self);
+}
+
+void jit_call_site_changed(Thread *self, Handle call_site)
+{
+    CompilationIds broken = {0};
+    mutex_lock(&compiler_lock);
+    dependencies_broken_by_call_site(self, handle_get(call_site), &broken);
+    bool any = invalidate_all(&broken, true);
+    mutex_unlock(&compiler_lock);
+    if (any)
+        deoptimize_invalid_frames(self);
+}
+
+static bool relies_on_unloading(const Installed *installed)
+{
+    for (uint32_t i = 0; i < installed->class_count; i++)
+        if (installed->classes[i]->flags & CLASS_UNLOADING)
+            return true;
+    return false;
+}
+
+void installed_forget_unloading(void)
+{
+    if (by_id.count == 0)
+        return;
+    VECTOR_FOR_EACH (installed, &by_id)
+        if (*installed && !(*installed)->invalid && relies_on_unloading(*installed))
+            invalidate(*installed);
+    dependencies_prune(is_gone);
+    backend_sweep();
+}
+
+void jit_code_freed(uint32_t id)
+{
+    free(by_id.items[id]);
+    by_id.items[id] = NULL;
+}

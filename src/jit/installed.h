@@ -1,0 +1,39 @@
+/* installed.h - the life of compiled code, from publication to the end.
+ *
+ *     published -> withdrawn (no new frames) -> freed (no frames at all)
+ *
+ * Code that is invalidated is withdrawn too, and its frames are deoptimized.
+ *
+ * Threads  RUNNING ones. The caller holds compiler_lock, which no holder keeps across a safepoint.
+ */
+#pragma once
+
+#include "base/lock.h"
+#include "jit/compilation.h"
+
+extern Mutex compiler_lock __attribute__((visibility("hidden")));
+
+typedef struct Installed {
+    CompiledMethod *code;
+    Method *method;
+    int32_t loop_bci;
+    uint32_t id;
+    uint32_t traps; /* deoptimizations that were its own fault */
+    bool withdrawn;
+    bool invalid;           /* if so, `method` may be gone */
+    struct Installed *next; /* among its method's published code */
+    uint32_t class_count;
+    Class *classes[]; /* those that it relies on and that may be unloaded */
+} Installed;
+
+/* Makes the code its method's, in place of any other for the same entry. */
+void installed_publish(Compilation *compilation, CompiledMethod *code);
+
+/* These return NULL if there is none. */
+Installed *installed_with_id(uint32_t id);
+Installed *installed_for(const Method *method, int32_t loop_bci);
+
+void installed_withdraw(Installed *installed);
+
+/* Called at a safepoint, without the lock. */
+void installed_forget_unloading(void);

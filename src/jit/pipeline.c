@@ -1,0 +1,125 @@
+#include "jit/pipeline.h"
+
+#include "base/os.h"
+#include "gc/allocate.h"
+#include "gc/heap.h"
+#include "jit/dependencies.h"
+#include "jit/history.h"
+#include "jit/installed.h"
+#include "jit/parse.h"
+#include "model/vm.h"
+#include "runtime/exceptions.h"
+#include "runtime/safepoint.h"
+
+static uint32_t compilation_count;
+
+bool method_matches(const Method *method, const char *text)
+{
+    AUTO_FREE char *name = text_format("%s.%s", method->owner->name, method->name);
+    AUTO_FREE char *dotted = xstrdup(name);
+    for (char *slash = dotted; (slash = strchr(slash, '/'));)
+        *slash = '.';
+    return strstr(name, text) || strstr(dotted, text);
+}
+
+/* A sweep has marked the constants that are still used. */
+MAY_GC static void bind_cells(Compilation *compilation)
+{
+    Graph *graph = &compilation->graph;
+    for (uint32_t i = 0; i < compilation->slots.count && !compilation->failure; i++) {
+        TableSlot *slot = &compilation->slots.items[i];
+        if (slot->kind != SLOT_OBJECT || slot->cell ||
+            graph_floating(graph, IR_OBJECT, KIND_REF, i)->mark != graph->mark)
+            continue;
+        Ref object = handle_get(slot->object);
+        if (object_class(object) == vm->class_class) {
+            compilation_class(compilation, mirror_class(object));
+        } else if (!heap_is_immortal(object)) {
+            slot->cell = cell_new(compilation->thread, compilation->method->owner, slot->object);
+            if (!ref_is_null(exception_take(compilation->thread)))
+                compilation->failure = "found no room in the heap";
+        }
+    }
+}
+
+MAY_GC static MachineCode *translate(Compilation *compilation)
+{
+    Thread *self = compilation->thread;
+    parse(compilation);
+    if (compilation->failure)
+        return NULL;
+
+    thread_enter_safe(self);
+    compilation_checkpoint(compilation, "parsing");
+    optimize(compilation);
+    graph_drop_refinements(&compilation->graph);
+    compilation_checkpoint(compilation, "dropping refinements");
+    thread_leave_safe(self);
+    if (!compilation->failure)
+        bind_cells(compilation);
+    if (compilation->failure)
+        return NULL;
+
+    thread_enter_safe(self);
+    MachineCode *code = backend_generate(compilation);
+    thread_leave_safe(self);
+    return code;
+}
+
+/* A class that joins the hierarchy takes the lock next, so it is either seen here or sees the code.
+ */
+static CompiledMethod *install(Compilation *compilation, MachineCode *machine_code)
+{
+    MUTEX_GUARD(&compiler_lock);
+    if (machine_code && !dependencies_hold(compilation)) {
+        compilation->failure = "was overtaken by a change";
+        return NULL;
+    }
+    CompiledMethod *code = machine_code ? backend_install(compilation, machine_code) : NULL;
+    if (code)
+        installed_publish(compilation, code);
+    else
+        history_of(compilation->method)->not_compilable = true;
+    if (!code && !compilation->failure)
+        compilation->failure = "found no room in the code cache";
+    return code;
+}
+
+static void report(const Compilation *compilation, const CompiledMethod *code, int64_t elapsed_ns)
+{
+    const Method *method = compilation->method;
+    SCOPED_TEXT(line);
+    text_printf(&line, "%5u %s.%s", compilation->id, method->owner->name, method->name);
+    if (compilation->loop_bci != NOT_A_LOOP)
+        text_printf(&line, " @%d", compilation->loop_bci);
+    if (code)
+        text_printf(&line, ": %u bytecodes, %u nodes, %u bytes, %u us", compilation->bytecode_size,
+                    compilation->graph.node_count, backend_code_size(code),
+                    (uint32_t)(elapsed_ns / 1000));
+    else
+        text_printf(&line, ": not compiled, as it %s", compilation->failure);
+    puts(text_string(&line));
+    fflush(stdout);
+}
+
+void compile(Thread *self, Method *method, int32_t loop_bci)
+{
+    if (options.compile_limit && compilation_count >= options.compile_limit) {
+        MUTEX_GUARD(&compiler_lock);
+        history_of(method)->not_compilable = true;
+        return;
+    }
+    int64_t start_ns = clock_monotonic_ns();
+    Compilation compilation = {
+        .thread = self,
+        .method = method,
+        .loop_bci = loop_bci,
+        .id = ++compilation_count,
+        .dump = options.compile_dump && method_matches(method, options.compile_dump),
+    };
+    MachineCode *machine_code = translate(&compilation);
+    const CompiledMethod *code = install(&compilation, machine_code);
+    if (options.print_compilation)
+        report(&compilation, code, clock_monotonic_ns() - start_ns);
+    arena_release(&compilation.arena);
+}

@@ -35,8 +35,8 @@ static bool is_privileged(const Loader *loader)
 static bool check_name(Thread *self, const ClassDefinition *definition, const char *name)
 {
     if (definition->name && !definition->hidden && strcmp(definition->name, name) != 0) {
-        exception_throw(self, LANG(NoClassDefFoundError), "%s (wrong name: %s)", name,
-                        definition->name);
+        exception_throw(self, LANG(NoClassDefFoundError), "%s (wrong name: %s)", definition->name,
+                        name);
         return false;
     }
     if (!is_privileged(definition->loader) && strncmp(name, "java/", 5) == 0) {

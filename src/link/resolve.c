@@ -4,9 +4,9 @@
 #include "gc/allocate.h"
 #include "link/access.h"
 #include "link/entries.h"
-#include "link/initialize.h"
 #include "link/state.h"
 #include "model/intrinsics.h"
+#include "model/upcalls.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/strings.h"
@@ -144,10 +144,6 @@ Cell resolved_constant(const Class *from, uint16_t index)
 
 static bool keep_linkage(Thread *self, Class *from, const JdkLinkage *linkage, LinkedCall *call)
 {
-    Class *owner = linkage->target->owner;
-    handle_new(self, owner->mirror);
-    if (!class_ensure_initialized(self, owner) || !class_keep_alive(self, from, owner))
-        return false;
     call->target = linkage->target;
     if (ref_is_null(handle_get(linkage->appendix)))
         return true;

@@ -141,8 +141,14 @@ Method *call_select(Thread *self, Slot *fp, const Word *ip, TypeSite *site, cons
 {
     Method *selected =
         select_checked(self, fp, ip, cls, meta_unpack(site->method), meta_unpack(site->cls));
-    if (selected)
-        type_site_fill(site, code_method(frame_code(fp)), cls, meta_pack(selected));
+    if (!selected)
+        return NULL;
+    if (!type_site_allows(site, selected)) {
+        anchor_in_call(self, fp, ip);
+        link_throw_selection_error(self, cls, selected);
+        return NULL;
+    }
+    type_site_fill(site, code_method(frame_code(fp)), cls, meta_pack(selected));
     return selected;
 }
 

@@ -391,7 +391,7 @@ CALL(selected): {
         (!site->cls || class_itable_row(meta_unpack(cls), meta_unpack(site->cls)))) {
         site->others++;
         method = class_select(meta_unpack(cls), meta_unpack(site->method));
-        if (LIKELY(method))
+        if (LIKELY(method && type_site_allows(site, method)))
             ENTER();
     }
     method = call_select(self, fp, ip, site, meta_unpack(cls));

@@ -236,6 +236,7 @@ bool quicken_call(Thread *self, Slot *fp, Word *ip, Method **method)
     if (at.opcode == OP_invokespecial ||
         (!interface && (is_final || resolved->dispatch_index == NO_DISPATCH)))
         return install_call(ip, unresolved, DO_call_direct_0, resolved);
-    return install_call(ip, unresolved, DO_call_selected_0,
-                        type_site_new(from, resolved, interface));
+    TypeSite *site = type_site_new(from, resolved, interface);
+    site->by_interface = at.opcode == OP_invokeinterface;
+    return install_call(ip, unresolved, DO_call_selected_0, site);
 }

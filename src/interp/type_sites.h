@@ -19,12 +19,19 @@ typedef struct {
     Meta32 method; /* as resolved; zero at a type test */
     Meta32 cls;    /* the class tested for, or an interface that a receiver must also implement */
     bool saw_null;
+    bool by_interface; /* the call is an invokeinterface */
 } TypeSite;
 
 TypeSite *type_site_new(const Method *from, const Method *resolved, const Class *cls);
 
 /* Counts a class that is in no entry, and gives it one if there is room. */
 void type_site_fill(TypeSite *site, const Method *from, const Class *cls, Meta32 answer);
+
+/* JVMS 6.5 invokeinterface. */
+static inline bool type_site_allows(const TypeSite *site, const Method *selected)
+{
+    return !site->by_interface || (selected->access & (ACC_PUBLIC | ACC_PRIVATE));
+}
 
 static inline bool type_site_is_full(const TypeSite *site)
 {

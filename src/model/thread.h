@@ -86,6 +86,7 @@ struct Thread {
     uint32_t throw_depth; /* exceptions under construction */
     uint32_t wake_up;     /* the word it sleeps on; see runtime/parking.c */
     uint32_t permit;      /* LockSupport's */
+    bool out_of_memory;   /* an OutOfMemoryError is under construction */
     bool daemon;
 };
 

@@ -16,5 +16,11 @@ MAY_GC Slot call_java(Thread *self, Method *method, ...);
 /* Runs the method that the receiver's class selects. The receiver is not null. */
 MAY_GC Slot call_virtual(Thread *self, Method *method, ...);
 
+/* The two halves of a call, for callers that gather arguments their own way. The first reads the
+ * declared parameters into rising slots. The second takes all the slots, the receiver first; it
+ * initializes no class, and if `select`, the receiver's class chooses the method. */
+void call_read_parameters(const Method *method, va_list list, Slot *slots);
+MAY_GC Slot call_with_slots(Thread *self, Method *method, bool select, const Slot *slots);
+
 /* Makes an instance of the constructor's class, and runs the constructor with the arguments. */
 MAY_GC Ref call_new(Thread *self, Method *constructor, ...);

@@ -17,6 +17,9 @@ MAY_GC COLD PRINTF_LIKE(3, 4) void exception_throw(Thread *self, const char *cla
                                                    const char *format, ...);
 MAY_GC COLD void exception_throw_bare(Thread *self, const char *class_name);
 
+/* Throws a new instance of any Throwable class. `message` may be NULL. */
+MAY_GC COLD void exception_throw_new(Thread *self, Class *cls, const char *message);
+
 /* Replaces the pending exception by a new one that has it as its cause. `message` may be NULL. */
 MAY_GC COLD void exception_wrap(Thread *self, const char *class_name, const char *message);
 
@@ -27,6 +30,10 @@ MAY_GC COLD void exception_throw_division_by_zero(Thread *self);
 MAY_GC COLD void exception_throw_negative_size(Thread *self, int32_t length);
 MAY_GC COLD void exception_throw_array_store(Thread *self, const Class *value);
 MAY_GC COLD void exception_throw_class_cast(Thread *self, const Class *from, const Class *to);
+
+/* Appends where two classes come from, as HotSpot's messages do: "(A and B are in module
+ * java.base of loader 'bootstrap')". */
+void exception_describe_origins(Text *out, const Class *first, const Class *second);
 
 /* Runs no Java code, and needs little stack. */
 MAY_GC COLD void exception_throw_stack_overflow(Thread *self);

@@ -28,8 +28,15 @@ Thread *monitor_owner(Ref object);
 /* Releases whatever an ending thread still holds. */
 void monitors_exit_all(Thread *self);
 
-/* Visits the objects of the monitors in use, and deflates the rest. Only during a safepoint. */
+/* A safepoint begins by deflating the idle monitors. The objects of the rest are roots, and since
+ * they may have moved, it ends by indexing them again. */
+void monitors_deflate_idle(void);
 void monitors_visit(RefVisitor *visitor);
+void monitors_reindex(void);
+
+/* Makes and frees a thread's lock stack. */
+void lock_stack_create(Thread *thread);
+void lock_stack_destroy(Thread *thread);
 
 /* These throw IllegalMonitorStateException, and wait also InterruptedException. Zero is no limit.
  */

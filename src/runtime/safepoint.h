@@ -13,6 +13,9 @@
 /* Stops here if asked to, and restores stack_limit. It never throws. */
 MAY_GC void safepoint_poll(Thread *self);
 
+/* The stack_limit for a thread that joins the list now. The caller holds threads_lock. */
+uintptr_t safepoint_initial_limit(const Thread *thread);
+
 /* Tells the thread that is stopping the others to look again. */
 COLD void safepoint_announce(void);
 

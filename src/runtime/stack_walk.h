@@ -25,5 +25,8 @@ int32_t activation_bci(Activation activation);
 /* The source line; -1 if unknown and -2 in a native method, as StackTraceElement has it. */
 int32_t activation_line(Activation activation);
 
+/* Writes a line of a stack trace to a file descriptor, allocating nothing. */
+void activation_print(int fd, Activation activation);
+
 /* Visits the references in all the thread's frames. */
 void stack_visit(const Thread *thread, RefVisitor *visitor);

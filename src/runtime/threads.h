@@ -76,7 +76,7 @@ bool thread_test_interrupt(Thread *self, bool clear);
 
 /* ---- Blocking (parking.c). Deadlines are on clock_monotonic_ns, or NO_DEADLINE. ---- */
 
-/* The time `count` units of `unit_ns` from now; NO_DEADLINE if that is out of range. */
+/* The time `count` units of `unit_ns` from now. However far off, it is not NO_DEADLINE. */
 int64_t deadline_after(int64_t count, int64_t unit_ns);
 
 /* LockSupport's permit. */
@@ -95,6 +95,19 @@ void thread_interrupt(Thread *thread);
 uint32_t thread_ticket(Thread *self);
 MAY_GC bool thread_block(Thread *self, uint32_t ticket, int64_t deadline_ns);
 void thread_wake(Thread *thread);
+
+/* One step of a busy wait. */
+static inline void spin_pause(void)
+{
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#else
+    __asm__ volatile("" ::: "memory");
+#endif
+}
+
+/* How many steps are worth trying before sleeping: a few microseconds, or none on one processor. */
+uint32_t spin_limit(void);
 
 /* Bracket a stretch of blocking, to show the activity and to count it in `blocked` or `waited`. */
 typedef struct {

@@ -1,0 +1,135 @@
+#include "runtime/monitor_table.h"
+
+#include "runtime/monitors.h"
+
+enum { SMALLEST_CAPACITY_LOG2 = 5 };
+
+/* Open-addressed and at most half full. One that has been outgrown may still have readers, so it
+ * lives until the next safepoint. */
+typedef struct Index {
+    struct Index *outgrown;
+    uint32_t capacity_log2;
+    Monitor *rows[];
+} Index;
+
+static Mutex inflation_lock;
+static Index *current_index;
+static uint32_t monitor_count;
+
+static size_t index_capacity(const Index *index)
+{
+    return index ? (size_t)1 << index->capacity_log2 : 0;
+}
+
+/* Returns the row that holds the object's Monitor, or the empty one where it belongs. */
+static Monitor **index_row(Index *index, Ref object)
+{
+    size_t mask = index_capacity(index) - 1;
+    for (size_t i = object.bits * 0x9e3779b9u >> (32 - index->capacity_log2);; i++) {
+        Monitor **row = &index->rows[i & mask];
+        const Monitor *monitor = LOAD_ACQUIRE(row);
+        if (!monitor || ref_equals(monitor->object, object))
+            return row;
+    }
+}
+
+/* Replaces the index by one with room for twice as many monitors as there are. */
+static void index_rebuild(void)
+{
+    uint32_t log2 = SMALLEST_CAPACITY_LOG2;
+    while (((size_t)1 << log2) < (size_t)monitor_count * 4)
+        log2++;
+    Index *old = current_index;
+    Index *index = xcalloc(1, sizeof *index + (sizeof(Monitor *) << log2));
+    index->outgrown = old;
+    index->capacity_log2 = log2;
+    for (size_t i = 0; i < index_capacity(old); i++) {
+        if (old->rows[i])
+            *index_row(index, old->rows[i]->object) = old->rows[i];
+    }
+    STORE_RELEASE(&current_index, index);
+}
+
+static void free_indices(Index **first)
+{
+    while (*first) {
+        Index *index = *first;
+        *first = index->outgrown;
+        free(index);
+    }
+}
+
+static Monitor *monitor_add(Ref object)
+{
+    Monitor *monitor = xmalloc(sizeof *monitor);
+    *monitor = (Monitor){
+        .object = object,
+        .waiting = {&monitor->waiting, &monitor->waiting},
+        .notified = {&monitor->notified, &monitor->notified},
+    };
+    if (++monitor_count > index_capacity(current_index) / 2)
+        index_rebuild();
+    STORE_RELEASE(index_row(current_index, object), monitor);
+    return monitor;
+}
+
+static bool is_inflated(const uint32_t *status)
+{
+    return (LOAD_ACQUIRE(status) & STATUS_LOCK_MASK) == STATUS_INFLATED;
+}
+
+static NOINLINE void inflate(Ref object)
+{
+    MUTEX_GUARD(&inflation_lock);
+    uint32_t *status = &object_header(object)->status;
+    if (is_inflated(status))
+        return;
+
+    /* Nobody looks at the Monitor until the status has changed. */
+    Monitor *monitor = monitor_add(object);
+    uint32_t seen;
+    do {
+        seen = LOAD_RELAXED(status);
+        bool locked = (seen & STATUS_LOCK_MASK) == STATUS_THIN_LOCKED;
+        monitor->mutex.state = locked ? MUTEX_HELD : MUTEX_FREE;
+    } while (!CAS(status, seen, (seen & ~STATUS_LOCK_MASK) | STATUS_INFLATED));
+}
+
+Monitor *monitor_inflate(Ref object)
+{
+    if (!is_inflated(&object_header(object)->status))
+        inflate(object);
+    return LOAD_ACQUIRE(index_row(LOAD_ACQUIRE(&current_index), object));
+}
+
+void monitors_deflate_idle(void)
+{
+    for (size_t i = 0; i < index_capacity(current_index); i++) {
+        Monitor *monitor = current_index->rows[i];
+        /* Only a user can be changing the mutex now. */
+        if (!monitor || monitor->users > 0 || monitor->mutex.state != MUTEX_FREE)
+            continue;
+        object_header(monitor->object)->status &= ~STATUS_LOCK_MASK;
+        free(monitor);
+        current_index->rows[i] = NULL;
+        monitor_count--;
+    }
+}
+
+void monitors_visit(RefVisitor *visitor)
+{
+    for (size_t i = 0; i < index_capacity(current_index); i++) {
+        if (current_index->rows[i])
+            visitor->visit(visitor, &current_index->rows[i]->object);
+    }
+}
+
+void monitors_reindex(void)
+{
+    if (monitor_count == 0) {
+        free_indices(&current_index);
+        return;
+    }
+    index_rebuild();
+    free_indices(&current_index->outgrown);
+}

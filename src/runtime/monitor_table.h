@@ -1,0 +1,30 @@
+/* monitor_table.h - the inflated monitors, found by their object's address.
+ *
+ * Invariants
+ *   1. An object's status says INFLATED exactly when it has a Monitor here.
+ *   2. A Monitor is freed only at a safepoint, when it is unlocked and has no users. So a RUNNING
+ *      thread may hold one, and a thread that is going to block first counts itself as a user.
+ *   3. A Monitor does not know its owner or how often it was entered; the lock stacks do.
+ *
+ * Threads  Look-ups take no lock.
+ */
+#pragma once
+
+#include "base/lock.h"
+#include "model/thread.h"
+
+/* A link in a circular list, whose head is a bare link. */
+typedef struct WaitLink {
+    struct WaitLink *previous, *next;
+} WaitLink;
+
+typedef struct {
+    Mutex mutex; /* held by the monitor's owner; guards the lists */
+    uint32_t users;
+    Ref object;
+    WaitLink waiting;
+    WaitLink notified; /* each release wakes the first, which by then need not fight for it */
+} Monitor;
+
+/* Returns the object's Monitor, making one if need be. A thin lock's owner comes to own it. */
+Monitor *monitor_inflate(Ref object);

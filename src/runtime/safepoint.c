@@ -1,0 +1,135 @@
+/* safepoint.c - the thread that wants a safepoint stops the others itself.
+ *
+ * It writes each stack_limit and then reads each state; a thread leaving SAFE writes its state and
+ * then reads its stack_limit. Both fence in between, so at least one sees the other. Entering SAFE
+ * has no fence, so its announcement can be missed, and the wait for it is a timed one.
+ */
+#include "runtime/safepoint.h"
+
+#include <errno.h>
+
+#include "base/os.h"
+#include "runtime/monitors.h"
+#include "runtime/threads.h"
+
+enum { LOOK_AGAIN_NS = 500 * 1000 };
+
+static Mutex coordinator_lock;
+static Thread *coordinator;
+static uint32_t nesting;
+
+static uint32_t in_progress;   /* changes under threads_lock */
+static uint32_t announcements; /* counts threads becoming SAFE */
+static uint32_t held_threads;  /* stopped in safepoint_poll */
+
+void safepoint_announce(void)
+{
+    int saved_errno = errno;
+    FETCH_ADD(&announcements, 1);
+    futex_wake(&announcements, 1);
+    errno = saved_errno;
+}
+
+void safepoint_poll(Thread *self)
+{
+    if (!safepoint_requested(self))
+        return;
+    int saved_errno = errno;
+    FETCH_ADD(&held_threads, 1);
+    do {
+        thread_enter_safe(self);
+        while (LOAD_ACQUIRE(&in_progress))
+            futex_wait(&in_progress, true, NO_DEADLINE);
+        (void)EXCHANGE(&self->state, THREAD_RUNNING);
+    } while (safepoint_requested(self));
+    if (FETCH_ADD(&held_threads, -1) == 1)
+        futex_wake(&held_threads, 1);
+    errno = saved_errno;
+}
+
+void safepoint_lock(Thread *self, Mutex *mutex)
+{
+    if (mutex_try_lock(mutex))
+        return;
+    thread_enter_safe(self);
+    mutex_lock(mutex);
+    thread_leave_safe(self);
+}
+
+uintptr_t safepoint_initial_limit(const Thread *thread)
+{
+    return in_progress ? STACK_LIMIT_POLL : thread->java_stack_limit;
+}
+
+/* Without this, one safepoint after another could keep a thread from ever running. */
+static void await_resumption(void)
+{
+    for (uint32_t held; (held = LOAD_ACQUIRE(&held_threads)) != 0;)
+        futex_wait(&held_threads, held, NO_DEADLINE);
+}
+
+static void request_stop(const Thread *self)
+{
+    threads_lock();
+    STORE_RELEASE(&in_progress, true);
+    for (Thread *thread = threads_first(); thread; thread = thread->next) {
+        if (thread != self)
+            STORE_RELEASE(&thread->stack_limit, STACK_LIMIT_POLL);
+    }
+    threads_unlock();
+    FULL_FENCE();
+}
+
+static bool others_are_safe(const Thread *self)
+{
+    threads_lock();
+    Thread *thread = threads_first();
+    while (thread && (thread == self || LOAD_ACQUIRE(&thread->state) == THREAD_SAFE))
+        thread = thread->next;
+    threads_unlock();
+    return !thread;
+}
+
+static void await_stop(const Thread *self)
+{
+    for (;;) {
+        uint32_t seen = LOAD_ACQUIRE(&announcements);
+        if (others_are_safe(self))
+            return;
+        for (uint32_t spins = spin_limit(); spins && LOAD_RELAXED(&announcements) == seen; spins--)
+            spin_pause();
+        futex_wait(&announcements, seen, clock_monotonic_ns() + LOOK_AGAIN_NS);
+    }
+}
+
+void safepoint_begin(Thread *self)
+{
+    if (LOAD_RELAXED(&coordinator) != self) {
+        safepoint_lock(self, &coordinator_lock);
+        STORE_RELAXED(&coordinator, self);
+        await_resumption();
+        request_stop(self);
+        await_stop(self);
+    }
+    nesting++;
+    monitors_deflate_idle();
+}
+
+void safepoint_end(UNUSED Thread *self)
+{
+    ASSERT(coordinator == self);
+    monitors_reindex();
+    if (--nesting > 0)
+        return;
+
+    threads_lock();
+    for (Thread *thread = threads_first(); thread; thread = thread->next)
+        STORE_RELEASE(&thread->stack_limit, thread->java_stack_limit);
+    (void)EXCHANGE(&in_progress, false);
+    threads_unlock();
+    if (__atomic_load_n(&held_threads, __ATOMIC_SEQ_CST))
+        futex_wake(&in_progress, WAKE_ALL);
+
+    STORE_RELAXED(&coordinator, NULL);
+    mutex_unlock(&coordinator_lock);
+}

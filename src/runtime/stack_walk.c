@@ -1,0 +1,92 @@
+#include "runtime/stack_walk.h"
+
+#include <unistd.h>
+
+#include "classfile/attributes.h"
+#include "model/upcalls.h"
+
+enum { LINE_UNKNOWN = -1, LINE_NATIVE = -2 };
+
+static Frame newest_frame(const Thread *thread)
+{
+    return (Frame){thread->anchor.fp, thread->anchor.pc};
+}
+
+static bool frame_activation(Frame frame, uint32_t depth, Activation *activation)
+{
+    if (pc_is_in_code_cache(frame.pc))
+        return jit_frame_activation(frame, depth, activation);
+    return depth == 0 && interp_frame_activation(frame, activation);
+}
+
+StackWalk stack_walk(const Thread *thread)
+{
+    return (StackWalk){.frame = newest_frame(thread)};
+}
+
+bool stack_walk_next(StackWalk *walk)
+{
+    walk->inline_depth += walk->started;
+    walk->started = true;
+    for (; walk->frame.fp; walk->frame = frame_caller(walk->frame), walk->inline_depth = 0) {
+        if (frame_activation(walk->frame, walk->inline_depth, &walk->at))
+            return true;
+    }
+    return false;
+}
+
+int32_t activation_bci(Activation activation)
+{
+    return interp_position_bci(activation.method, activation.position);
+}
+
+int32_t activation_line(Activation activation)
+{
+    const Method *method = activation.method;
+    if (method->access & ACC_NATIVE)
+        return LINE_NATIVE;
+    int32_t bci = activation_bci(activation);
+    if (!method->info || bci < 0)
+        return LINE_UNKNOWN;
+    return image_line_number(method->owner->image, method->info, (uint32_t)bci);
+}
+
+void activation_print(int fd, Activation activation)
+{
+    const Class *owner = activation.method->owner;
+    char name[256];
+    snprintf(name, sizeof name, "%s", owner->name);
+    for (char *slash = name; (slash = strchr(slash, '/'));)
+        *slash = '.';
+
+    const char *file = owner->image ? image_source_file(owner->image) : NULL;
+    int32_t line = activation_line(activation);
+    if (line >= 0 && file)
+        dprintf(fd, "\tat %s.%s(%s:%d)\n", name, activation.method->name, file, line);
+    else
+        dprintf(fd, "\tat %s.%s(%s)\n", name, activation.method->name,
+                line == LINE_NATIVE ? "Native Method" : "Unknown Source");
+}
+
+static void keep_classes_loaded(Frame frame, RefVisitor *visitor)
+{
+    Activation activation;
+    for (uint32_t depth = 0; frame_activation(frame, depth, &activation); depth++) {
+        const Class *owner = activation.method->owner;
+        if (owner->flags & CLASS_UNLOADABLE) {
+            Ref mirror = owner->mirror;
+            visitor->visit(visitor, &mirror);
+        }
+    }
+}
+
+void stack_visit(const Thread *thread, RefVisitor *visitor)
+{
+    for (Frame frame = newest_frame(thread); frame.fp; frame = frame_caller(frame)) {
+        keep_classes_loaded(frame, visitor);
+        if (pc_is_in_code_cache(frame.pc))
+            jit_visit_frame(frame, visitor);
+        else
+            interp_visit_frame(frame, visitor);
+    }
+}

@@ -18,6 +18,9 @@ void jdk_threads_restore(Thread *self);
 /* Gives an attached thread its object. `name` may be NULL, and a null `group` is "main". */
 MAY_GC bool jdk_thread_attach(Thread *self, const char *name, Handle group, bool daemon);
 
+/* Thread.start0. */
+MAY_GC void jdk_thread_start(Thread *self, Ref object);
+
 /* The last steps of a Java thread: dispatches the pending exception, calls Thread.exit, releases
  * monitors and wakes joiners. Afterwards `self` has no object, and is ready for thread_detach. */
 MAY_GC void jdk_thread_exit(Thread *self);
@@ -43,6 +46,9 @@ MAY_GC Ref jdk_all_threads(Thread *self);
 
 /* Thread.getId of a thread's object. */
 int64_t jdk_thread_id(Ref object);
+
+/* Thread.getName of a thread's object, in memory that the caller frees. */
+char *jdk_thread_name(Ref object);
 
 typedef struct {
     uint32_t live, daemons, peak;

@@ -28,6 +28,7 @@ typedef struct {
 /* What a thread is doing, in the JVMTI bits that Thread.threadStatus holds. */
 typedef enum {
     ACTIVITY_NEW = 0,
+    ACTIVITY_ALIVE = 0x1, /* a bit of all but NEW and TERMINATED */
     ACTIVITY_TERMINATED = 0x2,
     ACTIVITY_RUNNABLE = 0x5,
     ACTIVITY_BLOCKED = 0x401,

@@ -12,6 +12,8 @@
 /* Making an exception loads classes and runs Java, either of which may throw in turn. */
 enum { MAX_THROW_DEPTH = 16, MAX_PRINTED_CAUSES = 16 };
 
+enum { OUT_OF_MEMORY_STATUS = 3 }; /* HotSpot's, under -XX:+ExitOnOutOfMemoryError */
+
 KNOWN_FIELD(throwable_message, LANG(Throwable), "detailMessage");
 KNOWN_FIELD(throwable_cause, LANG(Throwable), "cause");
 KNOWN_FIELD(throwable_backtrace, LANG(Throwable), "backtrace");
@@ -75,6 +77,10 @@ void exception_throw_out_of_memory(Thread *self, const char *message)
     const RuntimeState *state = vm->runtime;
     if (!state->out_of_memory_class)
         fail_boot("java.lang.OutOfMemoryError", message);
+    if (options.exit_on_out_of_memory) {
+        dprintf(STDOUT_FILENO, "Terminating due to java.lang.OutOfMemoryError: %s\n", message);
+        _exit(OUT_OF_MEMORY_STATUS);
+    }
     if (self->out_of_memory) {
         self->exception = handle_get(state->spare_out_of_memory);
         return;

@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/lock.h"
 #include "model/upcalls.h"
 
 /* Makes vm->runtime unless a snapshot holds it, and installs the fault handlers. Once in every
@@ -96,17 +97,7 @@ uint32_t thread_ticket(Thread *self);
 MAY_GC bool thread_block(Thread *self, uint32_t ticket, int64_t deadline_ns);
 void thread_wake(Thread *thread);
 
-/* One step of a busy wait. */
-static inline void spin_pause(void)
-{
-#if defined(__x86_64__)
-    __builtin_ia32_pause();
-#else
-    __asm__ volatile("" ::: "memory");
-#endif
-}
-
-/* How many steps are worth trying before sleeping: a few microseconds, or none on one processor. */
+/* How many spin_pause steps are worth trying before sleeping: a few microseconds, or none on one processor. */
 uint32_t spin_limit(void);
 
 /* Bracket a stretch of blocking, to show the activity and to count it in `blocked` or `waited`. */

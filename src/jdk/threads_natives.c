@@ -1,0 +1,186 @@
+/* threads_natives.c - the native methods of Thread, and those of Object and Unsafe that block. */
+#include <sched.h>
+
+#include "base/os.h"
+#include "jdk/natives.h"
+#include "jdk/threads.h"
+#include "jni/entry.h"
+#include "runtime/exceptions.h"
+#include "runtime/monitors.h"
+#include "runtime/strings.h"
+
+enum { NS_PER_MILLISECOND = 1000 * 1000 };
+
+/* ---- Object ---- */
+
+VM_NATIVE(object_wait, LANG(Object), "wait", "(J)V")
+{
+    monitor_wait(self, ARG(0).ref, ARG(1).j);
+    return SLOT_ZERO;
+}
+
+VM_NATIVE(object_notify, LANG(Object), "notify", "()V")
+{
+    monitor_notify(self, ARG(0).ref, false);
+    return SLOT_ZERO;
+}
+
+VM_NATIVE(object_notify_all, LANG(Object), "notifyAll", "()V")
+{
+    monitor_notify(self, ARG(0).ref, true);
+    return SLOT_ZERO;
+}
+
+JVM_EXPORT void JVM_MonitorWait(JNIEnv *env, jobject object, jlong milliseconds)
+{
+    JNI_ENTER(env);
+    monitor_wait(self, jni_ref(object), milliseconds);
+}
+
+JVM_EXPORT void JVM_MonitorNotify(JNIEnv *env, jobject object)
+{
+    JNI_ENTER(env);
+    monitor_notify(self, jni_ref(object), false);
+}
+
+JVM_EXPORT void JVM_MonitorNotifyAll(JNIEnv *env, jobject object)
+{
+    JNI_ENTER(env);
+    monitor_notify(self, jni_ref(object), true);
+}
+
+/* ---- Unsafe ---- */
+
+/* The time is in milliseconds since the epoch if absolute; else nanoseconds, and zero for ever. */
+VM_NATIVE(unsafe_park, "jdk/internal/misc/Unsafe", "park", "(ZJ)V")
+{
+    bool absolute = ARG(1).i;
+    int64_t time = ARG(2).j;
+    int64_t now = absolute ? clock_realtime_ns() / NS_PER_MILLISECOND : 0;
+    if (!absolute && time == 0)
+        thread_park(self, NO_DEADLINE);
+    else if (time <= now)
+        thread_park(self, 0);
+    else
+        thread_park(self, deadline_after(time - now, absolute ? NS_PER_MILLISECOND : 1));
+    return SLOT_ZERO;
+}
+
+VM_NATIVE(unsafe_unpark, "jdk/internal/misc/Unsafe", "unpark", "(Ljava/lang/Object;)V")
+{
+    Thread *thread = ref_is_null(ARG(1).ref) ? NULL : jdk_thread_of(self, ARG(1).ref);
+    if (thread)
+        thread_unpark(thread);
+    return SLOT_ZERO;
+}
+
+/* ---- Thread. libjava registers the exported functions, but the two hottest are bound here. ---- */
+
+VM_NATIVE(current_thread_object, LANG(Thread), "currentThread", "()Ljava/lang/Thread;")
+{
+    return slot_of_ref(self->object);
+}
+
+JVM_EXPORT jobject JVM_CurrentThread(JNIEnv *env, UNUSED jclass cls)
+{
+    JNI_ENTER(env);
+    return jni_local(self, self->object);
+}
+
+MAY_GC static bool holds_lock(Thread *self, Ref object)
+{
+    if (!ref_is_null(object))
+        return monitor_is_held(self, object);
+    exception_throw_null_pointer(self);
+    return false;
+}
+
+VM_NATIVE(thread_holds_lock, LANG(Thread), "holdsLock", "(Ljava/lang/Object;)Z")
+{
+    return slot_of_int(holds_lock(self, ARG(0).ref));
+}
+
+JVM_EXPORT jboolean JVM_HoldsLock(JNIEnv *env, UNUSED jclass cls, jobject object)
+{
+    JNI_ENTER(env);
+    return holds_lock(self, jni_ref(object));
+}
+
+JVM_EXPORT void JVM_StartThread(JNIEnv *env, jobject thread)
+{
+    JNI_ENTER(env);
+    jdk_thread_start(self, jni_ref(thread));
+}
+
+JVM_EXPORT void JVM_Yield(UNUSED JNIEnv *env, UNUSED jclass cls)
+{
+    sched_yield();
+}
+
+JVM_EXPORT void JVM_Sleep(JNIEnv *env, UNUSED jclass cls, jlong milliseconds)
+{
+    if (milliseconds == 0)
+        sched_yield();
+    JNI_ENTER(env);
+    if (milliseconds < 0)
+        exception_throw(self, LANG(IllegalArgumentException), "timeout value is negative");
+    else
+        thread_sleep(self, milliseconds ? deadline_after(milliseconds, NS_PER_MILLISECOND) : 0);
+}
+
+JVM_EXPORT void JVM_Interrupt(JNIEnv *env, jobject object)
+{
+    JNI_ENTER(env);
+    Thread *thread = jdk_thread_of(self, jni_ref(object));
+    if (thread)
+        thread_interrupt(thread);
+}
+
+/* Like HotSpot by default, this leaves scheduling to the system. */
+JVM_EXPORT void JVM_SetThreadPriority(UNUSED JNIEnv *env, UNUSED jobject thread,
+                                      UNUSED jint priority)
+{
+}
+
+JVM_EXPORT void JVM_SetNativeThreadName(JNIEnv *env, jobject thread, jstring name)
+{
+    JNI_ENTER(env);
+    if (ref_equals(jni_ref(thread), self->object)) {
+        AUTO_FREE char *text = string_to_text(jni_ref(name));
+        thread_set_os_name(text);
+    }
+}
+
+JVM_EXPORT jobjectArray JVM_GetAllThreads(JNIEnv *env, UNUSED jclass cls)
+{
+    JNI_ENTER(env);
+    return jni_local(self, jdk_all_threads(self));
+}
+
+/* Later releases refuse these operations too. They do nothing to a thread that is not alive. */
+MAY_GC static void refuse_if_alive(Thread *self, jobject thread, const char *operation)
+{
+    if (jdk_thread_of(self, jni_ref(thread)))
+        exception_throw(self, LANG(UnsupportedOperationException), "Ibrik does not support %s",
+                        operation);
+}
+
+JVM_EXPORT void JVM_StopThread(JNIEnv *env, jobject thread, jobject throwable)
+{
+    JNI_ENTER(env);
+    if (ref_equals(jni_ref(thread), self->object))
+        self->exception = jni_ref(throwable);
+    else
+        refuse_if_alive(self, thread, "Thread.stop of another thread");
+}
+
+JVM_EXPORT void JVM_SuspendThread(JNIEnv *env, jobject thread)
+{
+    JNI_ENTER(env);
+    refuse_if_alive(self, thread, "Thread.suspend");
+}
+
+/* No thread is ever suspended, and resuming one that is not has no effect. */
+JVM_EXPORT void JVM_ResumeThread(UNUSED JNIEnv *env, UNUSED jobject thread)
+{
+}

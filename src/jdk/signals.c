@@ -193,7 +193,10 @@ JVM_EXPORT jboolean JVM_RaiseSignal(jint signal)
     return raise(signal) == 0;
 }
 
-#define NAMED(name) {#name, SIG##name}
+#define NAMED(name)      \
+    {                    \
+#name, SIG##name \
+    }
 
 /* The name comes with or without "SIG". Returns -1 for an unknown one. */
 JVM_EXPORT jint JVM_FindSignal(const char *name)
@@ -202,12 +205,12 @@ JVM_EXPORT jint JVM_FindSignal(const char *name)
         char name[7];
         uint8_t number;
     } signals[] = {
-        NAMED(HUP),    NAMED(INT),  NAMED(QUIT),  NAMED(ILL),  NAMED(TRAP), NAMED(ABRT),
-        NAMED(IOT),    NAMED(BUS),  NAMED(FPE),   NAMED(KILL), NAMED(USR1), NAMED(SEGV),
-        NAMED(USR2),   NAMED(PIPE), NAMED(ALRM),  NAMED(TERM), NAMED(STKFLT), NAMED(CHLD),
-        NAMED(CLD),    NAMED(CONT), NAMED(STOP),  NAMED(TSTP), NAMED(TTIN), NAMED(TTOU),
-        NAMED(URG),    NAMED(XCPU), NAMED(XFSZ),  NAMED(VTALRM), NAMED(PROF), NAMED(WINCH),
-        NAMED(IO),     NAMED(POLL), NAMED(PWR),   NAMED(SYS),
+        NAMED(HUP),  NAMED(INT),  NAMED(QUIT), NAMED(ILL),    NAMED(TRAP),   NAMED(ABRT),
+        NAMED(IOT),  NAMED(BUS),  NAMED(FPE),  NAMED(KILL),   NAMED(USR1),   NAMED(SEGV),
+        NAMED(USR2), NAMED(PIPE), NAMED(ALRM), NAMED(TERM),   NAMED(STKFLT), NAMED(CHLD),
+        NAMED(CLD),  NAMED(CONT), NAMED(STOP), NAMED(TSTP),   NAMED(TTIN),   NAMED(TTOU),
+        NAMED(URG),  NAMED(XCPU), NAMED(XFSZ), NAMED(VTALRM), NAMED(PROF),   NAMED(WINCH),
+        NAMED(IO),   NAMED(POLL), NAMED(PWR),  NAMED(SYS),
     };
     if (strncmp(name, "SIG", strlen("SIG")) == 0)
         name += strlen("SIG");

@@ -74,7 +74,8 @@ VM_NATIVE(unsafe_unpark, "jdk/internal/misc/Unsafe", "unpark", "(Ljava/lang/Obje
     return SLOT_ZERO;
 }
 
-/* ---- Thread. libjava registers the exported functions, but the two hottest are bound here. ---- */
+/* ---- Thread. libjava registers the exported functions, but the two hottest are bound here. ----
+ */
 
 VM_NATIVE(current_thread_object, LANG(Thread), "currentThread", "()Ljava/lang/Thread;")
 {

@@ -43,6 +43,7 @@ void bindings_initialize(void)
 {
     if (!vm->jni) {
         vm->jni = meta_alloc(sizeof *vm->jni);
+        arena_init_meta(&vm->jni->arena);
         vm->jni->binding_count = FIRST_BINDING;
     }
 }
@@ -85,8 +86,7 @@ static uintptr_t own_base(void)
 /* The caller holds the lock. */
 static Registration *registration_of(const Method *method)
 {
-    VECTOR_FOR_EACH(registration, &vm->jni->registrations)
-    {
+    VECTOR_FOR_EACH(registration, &vm->jni->registrations) {
         if (registration->method == method)
             return registration;
     }
@@ -136,8 +136,7 @@ static void log_if_initializer(Method *method)
         strncmp(method->name, "init", strlen("init")) != 0)
         return;
     MUTEX_GUARD(&binding_lock);
-    VECTOR_FOR_EACH(logged, &vm->jni->initializers)
-    {
+    VECTOR_FOR_EACH(logged, &vm->jni->initializers) {
         if (*logged == method)
             return;
     }

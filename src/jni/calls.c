@@ -47,7 +47,8 @@ static Slot call(JNIEnv *env, CallKind kind, jobject target, jmethodID id, Argum
     read_parameters(method, arguments, slots + !is_static);
     Slot result = call_with_slots(self, method, kind == CALL_VIRTUAL && !is_static, slots);
     if (kind == CALL_NEW)
-        return jni_result(self, TYPE_REFERENCE, exception_pending(self) ? SLOT_ZERO : slot_of_ref(jni_ref(target)));
+        return jni_result(self, TYPE_REFERENCE,
+                          exception_pending(self) ? SLOT_ZERO : slot_of_ref(jni_ref(target)));
     return jni_result(self, method->result_type, result);
 }
 
@@ -61,22 +62,22 @@ static Slot call_with_list(JNIEnv *env, CallKind kind, jobject target, jmethodID
 }
 
 /* `RETURN(type, slot)` gives the result back; the rest are the parameters before the method. */
-#define DEFINE_CALL(Name, type, RETURN, member, kind, target, ...)                       \
-    static type Name(JNIEnv *env, __VA_ARGS__, jmethodID id, ...)                        \
-    {                                                                                    \
-        va_list list;                                                                    \
-        va_start(list, id);                                                              \
-        Slot result = call(env, kind, target, id, (Arguments){.list = &list});           \
-        va_end(list);                                                                    \
-        RETURN(type, result.member);                                                     \
-    }                                                                                    \
-    static type Name##V(JNIEnv *env, __VA_ARGS__, jmethodID id, va_list list)            \
-    {                                                                                    \
-        RETURN(type, call_with_list(env, kind, target, id, list).member);                \
-    }                                                                                    \
-    static type Name##A(JNIEnv *env, __VA_ARGS__, jmethodID id, const jvalue *array)     \
-    {                                                                                    \
-        RETURN(type, call(env, kind, target, id, (Arguments){.array = array}).member);   \
+#define DEFINE_CALL(Name, type, RETURN, member, kind, target, ...)                     \
+    static type Name(JNIEnv *env, __VA_ARGS__, jmethodID id, ...)                      \
+    {                                                                                  \
+        va_list list;                                                                  \
+        va_start(list, id);                                                            \
+        Slot result = call(env, kind, target, id, (Arguments){.list = &list});         \
+        va_end(list);                                                                  \
+        RETURN(type, result.member);                                                   \
+    }                                                                                  \
+    static type Name##V(JNIEnv *env, __VA_ARGS__, jmethodID id, va_list list)          \
+    {                                                                                  \
+        RETURN(type, call_with_list(env, kind, target, id, list).member);              \
+    }                                                                                  \
+    static type Name##A(JNIEnv *env, __VA_ARGS__, jmethodID id, const jvalue *array)   \
+    {                                                                                  \
+        RETURN(type, call(env, kind, target, id, (Arguments){.array = array}).member); \
     }
 
 #define RETURN_VALUE(type, value) return (type)(value)
@@ -96,9 +97,9 @@ DEFINE_CALLS(Object, jobject, RETURN_VALUE, pointer)
 DEFINE_CALLS(Void, void, RETURN_NOTHING, bits)
 DEFINE_CALL(NewObject, jobject, RETURN_VALUE, pointer, CALL_NEW, cls, jclass cls)
 
-#define INSTALL_CALL(Name)      \
-    table->Name = Name;         \
-    table->Name##V = Name##V;   \
+#define INSTALL_CALL(Name)    \
+    table->Name = Name;       \
+    table->Name##V = Name##V; \
     table->Name##A = Name##A;
 
 #define INSTALL_CALLS(Name, ...)               \

@@ -116,7 +116,8 @@ static jobject GetModule(JNIEnv *env, jclass cls)
 /* Whether a failed look-up is simply a missing member, and not, say, a lack of memory. */
 static bool is_plain_miss(const Thread *self)
 {
-    return !exception_pending(self) || exception_pending_is(self, LANG(IncompatibleClassChangeError));
+    return !exception_pending(self) ||
+           exception_pending_is(self, LANG(IncompatibleClassChangeError));
 }
 
 static jmethodID method_id(JNIEnv *env, jclass owner, const char *name, const char *descriptor,

@@ -27,20 +27,20 @@ static void set_field(JNIEnv *env, jobject object, jfieldID id, JavaType type, S
         FULL_FENCE();
 }
 
-#define DEFINE_ACCESSORS(Name, type, java_type, member)                               \
-    static type Get##Name##Field(JNIEnv *env, jobject object, jfieldID id)            \
-    {                                                                                 \
-        return (type)get_field(env, object, id, java_type).member;                    \
-    }                                                                                 \
+#define DEFINE_ACCESSORS(Name, type, java_type, member)                                \
+    static type Get##Name##Field(JNIEnv *env, jobject object, jfieldID id)             \
+    {                                                                                  \
+        return (type)get_field(env, object, id, java_type).member;                     \
+    }                                                                                  \
     static void Set##Name##Field(JNIEnv *env, jobject object, jfieldID id, type value) \
-    {                                                                                 \
-        set_field(env, object, id, java_type, (Slot){.member = value});               \
+    {                                                                                  \
+        set_field(env, object, id, java_type, (Slot){.member = value});                \
     }
 
 JNI_PRIMITIVES(DEFINE_ACCESSORS)
 DEFINE_ACCESSORS(Object, jobject, TYPE_REFERENCE, pointer)
 
-#define INSTALL_ACCESSORS(Name, ...)                                             \
+#define INSTALL_ACCESSORS(Name, ...)                                            \
     table->Get##Name##Field = table->GetStatic##Name##Field = Get##Name##Field; \
     table->Set##Name##Field = table->SetStatic##Name##Field = Set##Name##Field;
 

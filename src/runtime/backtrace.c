@@ -69,8 +69,8 @@ static int32_t gather_mirrors(const Trace *trace, Ref holder)
 MAY_GC static Ref backtrace_new(Thread *self, const Trace *trace)
 {
     size_t size = offsetof(Trace, entries) + trace->depth * sizeof(TraceEntry);
-    Ref words =
-        gc_new_array(self, vm->primitive_array_classes[TYPE_INT], (int32_t)(size / sizeof(int32_t)));
+    Ref words = gc_new_array(self, vm->primitive_array_classes[TYPE_INT],
+                             (int32_t)(size / sizeof(int32_t)));
     if (ref_is_null(words))
         return REF_NULL;
     memcpy(ARRAY_DATA(char, words), trace, size);

@@ -50,7 +50,8 @@ static void report_cause(const Fault *fault)
     dprintf(STDERR_FILENO, "\n");
 
     if (fault->signal == SIGBUS && fault->info->si_code == BUS_ADRERR)
-        dprintf(STDERR_FILENO, "A mapped file was truncated, or could not be read, while in use.\n");
+        dprintf(STDERR_FILENO,
+                "A mapped file was truncated, or could not be read, while in use.\n");
 }
 
 static void print_activations(StackWalk walk)

@@ -68,22 +68,9 @@ void activation_print(int fd, Activation activation)
                 line == LINE_NATIVE ? "Native Method" : "Unknown Source");
 }
 
-static void keep_classes_loaded(Frame frame, RefVisitor *visitor)
-{
-    Activation activation;
-    for (uint32_t depth = 0; frame_activation(frame, depth, &activation); depth++) {
-        const Class *owner = activation.method->owner;
-        if (owner->flags & CLASS_UNLOADABLE) {
-            Ref mirror = owner->mirror;
-            visitor->visit(visitor, &mirror);
-        }
-    }
-}
-
 void stack_visit(const Thread *thread, RefVisitor *visitor)
 {
     for (Frame frame = newest_frame(thread); frame.fp; frame = frame_caller(frame)) {
-        keep_classes_loaded(frame, visitor);
         if (pc_is_in_code_cache(frame.pc))
             jit_visit_frame(frame, visitor);
         else

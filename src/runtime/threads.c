@@ -216,6 +216,7 @@ static void adopt_os_thread(Thread *self)
     if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
         STORE_RELAXED(&((ThreadRecord *)self)->cpu_clock, clock);
     thread_leave_safe(self);
+    handle_area_grow(self); /* or each outermost handle scope would make and free a block */
 }
 
 Thread *thread_attach(void)

@@ -97,7 +97,8 @@ uint32_t thread_ticket(Thread *self);
 MAY_GC bool thread_block(Thread *self, uint32_t ticket, int64_t deadline_ns);
 void thread_wake(Thread *thread);
 
-/* How many spin_pause steps are worth trying before sleeping: a few microseconds, or none on one processor. */
+/* How many spin_pause steps are worth trying before sleeping: a few microseconds, or none on one
+ * processor. */
 uint32_t spin_limit(void);
 
 /* Bracket a stretch of blocking, to show the activity and to count it in `blocked` or `waited`. */

@@ -14,14 +14,15 @@ VType code_caught_type(Verifier *verifier, ExceptionHandler handler)
                               : verifier->throwable;
 }
 
-static void check_handlers(Verifier *verifier)
+void code_check_handlers(Verifier *verifier)
 {
     uint32_t count = image_handler_count(verifier->image, verifier->method);
     for (uint32_t i = 0; i < count; i++) {
         ExceptionHandler handler = image_handler(verifier->image, verifier->method, i);
         verifier->bci = handler.handler_bci;
         if (!is_range(verifier, handler.start_bci, handler.end_bci) ||
-            !code_is_instruction(verifier, handler.handler_bci))
+            !code_is_instruction(verifier, handler.handler_bci) ||
+            (verifier->is_inferring && handler.handler_bci == 0))
             verifier_abort(verifier, ERROR_CLASS_FORMAT, "Illegal exception table entry %u", i);
         if (!vtype_is_assignable(verifier, code_caught_type(verifier, handler),
                                  verifier->throwable))
@@ -29,6 +30,7 @@ static void check_handlers(Verifier *verifier)
         verifier->marks[handler.start_bci] |= MARK_TRY_START;
         verifier->marks[handler.handler_bci] |= MARK_BLOCK_START;
     }
+    verifier->bci = 0;
 }
 
 void code_scan(Verifier *verifier)
@@ -43,8 +45,6 @@ void code_scan(Verifier *verifier)
             verifier_fail(verifier, "Bad instruction 0x%02x", verifier->code[bci]);
         }
     }
-    check_handlers(verifier);
-    verifier->bci = 0;
 }
 
 void code_check_local_variables(Verifier *verifier)

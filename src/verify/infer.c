@@ -314,6 +314,7 @@ void infer_method(Verifier *verifier)
                            .blocks = ARENA_ARRAY(&verifier->method_arena, Block *, code_length),
                            .pending = bitset_new(&verifier->method_arena, code_length)};
     find_blocks(&inference);
+    code_check_handlers(verifier);
     flow_to(&inference, &verifier->frame, 0);
     while (bitset_next(inference.pending, 0) < code_length) {
         verifier_charge(verifier, bitset_word_count(code_length));

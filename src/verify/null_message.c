@@ -241,7 +241,7 @@ static bool print_operand(Analysis *analysis, uint32_t bci, uint32_t depth, int 
         return true;
     case OP_iaload:
     case OP_aaload:
-        text_append(out, print_operand(analysis, producer.bci, 1, detail - 1) ? "[" : "...[");
+        text_append(out, print_operand(analysis, producer.bci, 1, detail - 1) ? "[" : "<array>[");
         text_append(out, print_operand(analysis, producer.bci, 0, detail) ? "]" : "...]");
         return true;
     case OP_getstatic:

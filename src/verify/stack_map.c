@@ -24,10 +24,17 @@ static _Noreturn void fail(Reader *reader, const char *reason)
     verifier_abort(reader->verifier, ERROR_CLASS_FORMAT, "StackMapTable format error: %s", reason);
 }
 
+/* For an attribute that cannot even be parsed, as opposed to one that does not fit the code. */
+static _Noreturn void fail_finally(Reader *reader, const char *reason)
+{
+    reader->verifier->failure_is_final = true;
+    fail(reader, reason);
+}
+
 static uint8_t read_u1(Reader *reader)
 {
     if (reader->rest.size == 0)
-        fail(reader, "access beyond the end of attribute");
+        fail_finally(reader, "access beyond the end of attribute");
     reader->rest.size--;
     return *reader->rest.data++;
 }
@@ -49,11 +56,11 @@ static VType read_type(Reader *reader)
         return simple[tag];
     }
     if (tag != ITEM_OBJECT && tag != ITEM_UNINITIALIZED)
-        fail(reader, "bad verification type");
+        fail_finally(reader, "bad verification type");
     uint32_t operand = read_u2(reader);
     if (tag == ITEM_OBJECT) {
         if (image_tag(verifier->image, operand) != CONSTANT_CLASS)
-            fail(reader, "bad class index");
+            fail_finally(reader, "bad class index");
         return vtype_of_class_entry(verifier, operand);
     }
     if (!code_is_instruction(verifier, operand) || verifier->code[operand] != OP_new)
@@ -115,7 +122,7 @@ static uint32_t read_frame(Reader *reader)
     }
     uint32_t delta = read_u2(reader);
     if (type < FRAME_ONE_STACK_ITEM_EXTENDED) {
-        fail(reader, "reserved frame type");
+        fail_finally(reader, "reserved frame type");
     } else if (type == FRAME_ONE_STACK_ITEM_EXTENDED) {
         read_stack(reader, 1);
     } else if (type == FRAME_FULL) {
@@ -149,6 +156,6 @@ StackMap stack_map_read(Verifier *verifier)
         map.frames[i] = (MappedFrame){verifier->bci, reader.frame};
     }
     if (reader.rest.size > 0)
-        fail(&reader, "wrong attribute size");
+        fail_finally(&reader, "wrong attribute size");
     return map;
 }

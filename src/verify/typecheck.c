@@ -56,6 +56,7 @@ static void flow_to(void *pass, const Frame *frame, uint32_t target)
 
 void typecheck_method(Verifier *verifier)
 {
+    code_check_handlers(verifier);
     code_check_local_variables(verifier);
     Checker checker = {verifier, stack_map_read(verifier)};
     uint32_t next_frame = 0;

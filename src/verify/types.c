@@ -171,6 +171,7 @@ static VerifyClass load(Verifier *verifier, VType type)
     if (!name->loaded) {
         const char *text = arena_strndup(&verifier->class_arena, name->text, name->length);
         name->loaded = verifier->host->load(verifier->host->context, text);
+        verifier->failure_is_final = !name->loaded;
         if (!name->loaded)
             verifier_abort(verifier, ERROR_PENDING, "Cannot load %s", text);
     }

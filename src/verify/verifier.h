@@ -111,6 +111,7 @@ typedef struct Verifier {
     const ClassImage *image;
     const VerifyHost *host;
     bool is_inferring;
+    bool failure_is_final; /* Inference may not overrule it. */
     VECTOR(TypeName) names;
     uint32_t *name_table; /* Open-addressed, twice the capacity of `names`; numbers plus one. */
     PoolType *pool_types;
@@ -173,8 +174,9 @@ static inline bool vtype_is_assignable(Verifier *verifier, VType from, VType to)
 }
 
 /* code.c */
-/* Finds the instructions, and checks the exception table against them. */
+/* Finds the instructions. */
 void code_scan(Verifier *verifier);
+void code_check_handlers(Verifier *verifier);
 /* The static constraints (JVMS 4.9.1). */
 void code_check_operands(Verifier *verifier, const Instruction *instruction);
 void code_check_local_variables(Verifier *verifier);

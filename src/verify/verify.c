@@ -83,7 +83,7 @@ bool verify_class(const ClassImage *image, const VerifyHost *host, Error *error)
 
     bool verified = try_verify(&verifier, image->major_version < MAJOR_VERSION_OF(6));
     /* JVMS 4.10 allows this second chance to version 50 alone. */
-    if (!verified && image->major_version == MAJOR_VERSION_OF(6) && error->kind != ERROR_PENDING) {
+    if (!verified && image->major_version == MAJOR_VERSION_OF(6) && !verifier.failure_is_final) {
         error->kind = ERROR_NONE;
         verified = try_verify(&verifier, true);
     }

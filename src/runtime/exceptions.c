@@ -18,7 +18,6 @@ KNOWN_FIELD(throwable_message, LANG(Throwable), "detailMessage");
 KNOWN_FIELD(throwable_cause, LANG(Throwable), "cause");
 KNOWN_FIELD(throwable_backtrace, LANG(Throwable), "backtrace");
 KNOWN_FIELD(thread_name, LANG(Thread), "name");
-KNOWN_FIELD(loader_name_and_id, LANG(ClassLoader), "nameAndId");
 KNOWN_METHOD(print_stack_trace, LANG(Throwable), "printStackTrace", "()V");
 
 static void set_pending(Thread *self, Ref exception)
@@ -211,42 +210,13 @@ void exception_throw_array_store(Thread *self, const Class *value)
     exception_throw(self, LANG(ArrayStoreException), "%s", name);
 }
 
-/* Returns "module m of loader l" or its like, which the caller frees. */
-static char *origin_of(const Class *cls)
-{
-    while (class_is_array(cls))
-        cls = cls->element;
-    Ref loader = cls->flags & CLASS_PRIMITIVE ? REF_NULL : class_loader_object(cls);
-    Ref name = ref_is_null(loader) ? REF_NULL : KNOWN(Ref, loader, loader_name_and_id);
-    AUTO_FREE char *loader_name = ref_is_null(name) ? xstrdup("'bootstrap'") : string_to_text(name);
-
-    const Module *module = cls->package ? cls->package->module : NULL;
-    const char *module_name = module ? module->name : "java.base";
-    return module_name ? text_format("module %s of loader %s", module_name, loader_name)
-                       : text_format("unnamed module of loader %s", loader_name);
-}
-
-void exception_describe_origins(Text *out, const Class *first, const Class *second)
-{
-    AUTO_FREE char *first_name = class_external_name(first);
-    AUTO_FREE char *second_name = class_external_name(second);
-    AUTO_FREE char *first_origin = origin_of(first);
-    AUTO_FREE char *second_origin = origin_of(second);
-    if (strcmp(first_origin, second_origin) == 0)
-        text_printf(out, "(%s and %s are in %s)", first_name, second_name, first_origin);
-    else
-        text_printf(out, "(%s is in %s; %s is in %s)", first_name, first_origin, second_name,
-                    second_origin);
-}
-
 void exception_throw_class_cast(Thread *self, const Class *from, const Class *to)
 {
     AUTO_FREE char *from_name = class_external_name(from);
     AUTO_FREE char *to_name = class_external_name(to);
-    SCOPED_TEXT(origins);
-    exception_describe_origins(&origins, from, to);
-    exception_throw(self, LANG(ClassCastException), "class %s cannot be cast to class %s %s",
-                    from_name, to_name, text_string(&origins));
+    AUTO_FREE char *places = loader_describe_pair(from, to);
+    exception_throw(self, LANG(ClassCastException), "class %s cannot be cast to class %s (%s)",
+                    from_name, to_name, places);
 }
 
 /* ---- Printing ---- */

@@ -31,10 +31,6 @@ MAY_GC COLD void exception_throw_negative_size(Thread *self, int32_t length);
 MAY_GC COLD void exception_throw_array_store(Thread *self, const Class *value);
 MAY_GC COLD void exception_throw_class_cast(Thread *self, const Class *from, const Class *to);
 
-/* Appends where two classes come from, as HotSpot's messages do: "(A and B are in module
- * java.base of loader 'bootstrap')". */
-void exception_describe_origins(Text *out, const Class *first, const Class *second);
-
 /* Runs no Java code, and needs little stack. */
 MAY_GC COLD void exception_throw_stack_overflow(Thread *self);
 

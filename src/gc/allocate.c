@@ -116,14 +116,6 @@ static Ref collect_and_allocate(Thread *self, const Request *request, Effort lea
     return object;
 }
 
-MAY_GC static Ref announce_references(Thread *self, Ref object)
-{
-    HANDLE_SCOPE(self);
-    Handle kept = handle_new(self, object);
-    jdk_references_pending(self);
-    return handle_get(kept);
-}
-
 MAY_GC static NOINLINE Ref allocate(Thread *self, const Request *request)
 {
     Effort effort = EFFORT_YOUNG;
@@ -141,7 +133,7 @@ MAY_GC static NOINLINE Ref allocate(Thread *self, const Request *request)
     safepoint_end(self);
 
     if (heap_has_pending_references())
-        object = announce_references(self, object);
+        jdk_references_pending(self);
     if (ref_is_null(object))
         exception_throw_out_of_memory(self, "Java heap space");
     return object;

@@ -1,0 +1,286 @@
+/* The leaves of arrays, and of the byte arrays inside strings. */
+#include "gc/allocate.h"
+#include "model/vm.h"
+#include "runtime/array_copy.h"
+#include "runtime/leaves_list.h"
+
+typedef uint8_t Bytes8 __attribute__((vector_size(8), aligned(1)));
+typedef uint16_t Chars8 __attribute__((vector_size(16), aligned(1)));
+
+LEAF(arraycopy)
+{
+    return array_copy(ARG(0).ref, ARG(1).i, ARG(2).ref, ARG(3).i, ARG(4).i) ? give_void()
+                                                                            : DECLINED;
+}
+
+LEAF(reflectNewArray)
+{
+    if (ref_is_null(ARG(0).ref) || ARG(1).i < 0)
+        return DECLINED;
+    const Class *cls = LOAD_ACQUIRE(&mirror_class(ARG(0).ref)->array_class);
+    return cls ? give_unless_null(gc_try_new_array(self, cls, (uint32_t)ARG(1).i)) : DECLINED;
+}
+
+LEAF(reflectArrayLength)
+{
+    Ref array = ARG(0).ref;
+    if (ref_is_null(array) || !class_is_array(object_class(array)))
+        return DECLINED;
+    return give_int(array_length(array));
+}
+
+static LeafResult copy_range(Thread *self, Ref original, int32_t from, int32_t to, Ref type)
+{
+    if (!array_has_range(original, from, 0) || to < from || ref_is_null(type) ||
+        mirror_class(type)->shape != SHAPE_REFERENCE_ARRAY)
+        return DECLINED;
+    Ref copy = gc_try_new_array(self, mirror_class(type), (uint32_t)(to - from));
+    int32_t count = MIN(to, array_length(original)) - from;
+    if (ref_is_null(copy) || !array_copy_references(original, from, copy, 0, count))
+        return DECLINED;
+    return give_ref(copy);
+}
+
+LEAF(copyOf)
+{
+    return copy_range(self, ARG(0).ref, 0, ARG(1).i, ARG(2).ref);
+}
+
+LEAF(copyOfRange)
+{
+    return copy_range(self, ARG(0).ref, ARG(1).i, ARG(2).i, ARG(3).ref);
+}
+
+LEAF(checkIndex)
+{
+    return ARG(0).i >= 0 && ARG(0).i < ARG(1).i ? give_int(ARG(0).i) : DECLINED;
+}
+
+static ALWAYS_INLINE uint64_t word_at(const uint8_t *bytes)
+{
+    return *(const Unaligned64 *)bytes;
+}
+
+/* Returns the offset of the first byte that differs, or `size`. Long stretches that are equal are
+ * passed over by memcmp, which has the widest vectors. Words are little-endian. */
+static ALWAYS_INLINE size_t mismatch(const uint8_t *a, const uint8_t *b, size_t size)
+{
+    enum { STRETCH = 256 };
+    size_t at = 0;
+    while (size - at >= STRETCH && memcmp(a + at, b + at, STRETCH) == 0)
+        at += STRETCH;
+    for (; size - at >= sizeof(uint64_t); at += sizeof(uint64_t)) {
+        uint64_t difference = word_at(a + at) ^ word_at(b + at);
+        if (difference)
+            return at + (size_t)__builtin_ctzll(difference) / 8;
+    }
+    while (at < size && a[at] == b[at])
+        at++;
+    return at;
+}
+
+static ALWAYS_INLINE bool equal_elements(Ref a, Ref b, unsigned log2)
+{
+    if (array_length(a) != array_length(b))
+        return false;
+    size_t size = (size_t)array_length(a) << log2;
+    const uint8_t *left = ARRAY_DATA(uint8_t, a), *right = ARRAY_DATA(uint8_t, b);
+    if (size > 4 * sizeof(uint64_t))
+        return memcmp(left, right, size) == 0;
+    /* Arrays are padded with zeroes to a whole word. */
+    for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
+        if (word_at(left + at) != word_at(right + at))
+            return false;
+    }
+    return true;
+}
+
+static ALWAYS_INLINE LeafResult equal_arrays(Ref a, Ref b, unsigned log2)
+{
+    if (ref_is_null(a) || ref_is_null(b))
+        return give_int(ref_equals(a, b));
+    return give_int(equal_elements(a, b, log2));
+}
+
+LEAF(equalBytes)
+{
+    return equal_arrays(ARG(0).ref, ARG(1).ref, 0);
+}
+
+LEAF(equalChars)
+{
+    return equal_arrays(ARG(0).ref, ARG(1).ref, 1);
+}
+
+/* Without a mismatch, the result is the complement of the count left unchecked, which is none. */
+LEAF(vectorizedMismatch)
+{
+    int32_t length = ARG(6).i, log2 = ARG(7).i;
+    if (length < 0 || log2 < 0 || log2 > 3)
+        return DECLINED;
+    size_t size = (size_t)length << log2;
+    size_t at = mismatch((uint8_t *)unsafe_address(ARG(0).ref, ARG(1).j),
+                         (uint8_t *)unsafe_address(ARG(3).ref, ARG(4).j), size);
+    return give_int(at == size ? ~0 : (int32_t)(at >> log2));
+}
+
+LEAF(latin1Equals)
+{
+    if (ref_is_null(ARG(0).ref) || ref_is_null(ARG(1).ref))
+        return DECLINED;
+    return give_int(equal_elements(ARG(0).ref, ARG(1).ref, 0));
+}
+
+LEAF(latin1CompareTo)
+{
+    Ref a = ARG(0).ref, b = ARG(1).ref;
+    if (ref_is_null(a) || ref_is_null(b))
+        return DECLINED;
+    const uint8_t *left = ARRAY_DATA(uint8_t, a), *right = ARRAY_DATA(uint8_t, b);
+    size_t common = (size_t)MIN(array_length(a), array_length(b));
+    size_t at = mismatch(left, right, common);
+    return give_int(at < common ? left[at] - right[at] : array_length(a) - array_length(b));
+}
+
+/* Four characters at a step, to shorten the chain of multiplications. */
+LEAF(latin1HashCode)
+{
+    if (ref_is_null(ARG(0).ref))
+        return DECLINED;
+    const uint8_t *at = ARRAY_DATA(uint8_t, ARG(0).ref), *end = at + array_length(ARG(0).ref);
+    uint32_t hash = 0;
+    for (; end - at >= 4; at += 4) {
+        uint32_t step = at[0] * 31U * 31 * 31 + at[1] * 31U * 31 + at[2] * 31U + at[3];
+        hash = hash * (31U * 31 * 31 * 31) + step;
+    }
+    for (; at < end; at++)
+        hash = hash * 31 + *at;
+    return give_int((int32_t)hash);
+}
+
+static LeafResult give_index(const uint8_t *found, Ref array)
+{
+    return give_int(found ? (int32_t)(found - ARRAY_DATA(uint8_t, array)) : -1);
+}
+
+LEAF(latin1IndexOf)
+{
+    Ref text = ARG(0).ref, pattern = ARG(2).ref;
+    int32_t pattern_length = ARG(3).i, from = ARG(4).i;
+    int64_t count = (int64_t)ARG(1).i - from;
+    if (!array_has_range(text, from, count) || !array_has_range(pattern, 0, pattern_length) ||
+        !pattern_length)
+        return DECLINED;
+    return give_index(memmem(ARRAY_DATA(uint8_t, text) + from, (size_t)count,
+                             ARRAY_DATA(uint8_t, pattern), (size_t)pattern_length),
+                      text);
+}
+
+LEAF(latin1IndexOfChar)
+{
+    Ref text = ARG(0).ref;
+    int32_t character = ARG(1).i, from = ARG(2).i;
+    int64_t count = (int64_t)ARG(3).i - from;
+    if (!array_has_range(text, from, count) || (uint32_t)character > UINT8_MAX)
+        return DECLINED;
+    return give_index(memchr(ARRAY_DATA(uint8_t, text) + from, character, (size_t)count), text);
+}
+
+/* Returns the address of `count` UTF-16 units from `start` on, or NULL if they are out of bounds.
+ * A unit takes `width` of the array's elements. */
+static uint16_t *units_in(Ref array, int32_t start, int32_t count, int64_t width)
+{
+    return array_has_range(array, start * width, count * width)
+               ? ARRAY_DATA(uint16_t, array) + start
+               : NULL;
+}
+
+static LeafResult inflate(const Slot *arguments, int64_t width)
+{
+    int32_t count = ARG(4).i, i = 0;
+    uint16_t *to = units_in(ARG(2).ref, ARG(3).i, count, width);
+    if (!to || !array_has_range(ARG(0).ref, ARG(1).i, count))
+        return DECLINED;
+    const uint8_t *from = ARRAY_DATA(uint8_t, ARG(0).ref) + ARG(1).i;
+    for (; i <= count - 8; i += 8)
+        *(Chars8 *)(to + i) = __builtin_convertvector(*(const Bytes8 *)(from + i), Chars8);
+    for (; i < count; i++)
+        to[i] = from[i];
+    return give_void();
+}
+
+LEAF(inflateToChars)
+{
+    return inflate(arguments, 1);
+}
+
+LEAF(inflateToBytes)
+{
+    return inflate(arguments, 2);
+}
+
+/* Releases differ in what they return for a unit above 255, so that is left to the Java body,
+ * which writes the same prefix again. */
+static LeafResult compress(const Slot *arguments, int64_t width)
+{
+    int32_t count = ARG(4).i, i = 0;
+    const uint16_t *from = units_in(ARG(0).ref, ARG(1).i, count, width);
+    if (!from || !array_has_range(ARG(2).ref, ARG(3).i, count))
+        return DECLINED;
+    uint8_t *to = ARRAY_DATA(uint8_t, ARG(2).ref) + ARG(3).i;
+    for (; i <= count - 8; i += 8) {
+        Chars8 units = *(const Chars8 *)(from + i);
+        if ((uint64_t) __builtin_convertvector(units >> 8, Bytes8))
+            return DECLINED;
+        *(Bytes8 *)(to + i) = __builtin_convertvector(units, Bytes8);
+    }
+    for (; i < count; i++) {
+        uint16_t unit = from[i];
+        if (unit > UINT8_MAX)
+            return DECLINED;
+        to[i] = (uint8_t)unit;
+    }
+    return give_int(count);
+}
+
+LEAF(compressChars)
+{
+    return compress(arguments, 1);
+}
+
+LEAF(compressBytes)
+{
+    return compress(arguments, 2);
+}
+
+LEAF(hasNegatives)
+{
+    if (!array_has_range(ARG(0).ref, ARG(1).i, ARG(2).i))
+        return DECLINED;
+    const uint8_t *at = ARRAY_DATA(uint8_t, ARG(0).ref) + ARG(1).i, *end = at + ARG(2).i;
+    uint64_t bits = 0, signs = UINT64_C(0x8080808080808080);
+    for (; end - at >= 32 && !(bits & signs); at += 32)
+        bits = word_at(at) | word_at(at + 8) | word_at(at + 16) | word_at(at + 24);
+    if (bits & signs)
+        return give_int(true);
+    for (; end - at >= 8; at += 8)
+        bits |= word_at(at);
+    for (; at < end; at++)
+        bits |= *at;
+    return give_int((bits & signs) != 0);
+}
+
+LEAF(utf16GetChar)
+{
+    const uint16_t *unit = units_in(ARG(0).ref, ARG(1).i, 1, 2);
+    return unit ? give_int(*unit) : DECLINED;
+}
+
+LEAF(utf16PutChar)
+{
+    uint16_t *unit = units_in(ARG(0).ref, ARG(1).i, 1, 2);
+    if (!unit)
+        return DECLINED;
+    *unit = (uint16_t)ARG(2).i;
+    return give_void();
+}

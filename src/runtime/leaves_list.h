@@ -1,0 +1,86 @@
+/* leaves_list.h - which intrinsics have a leaf, and what their bodies are written with. Only the
+ * files leaves*.c include it. */
+#pragma once
+
+#include "runtime/leaves.h"
+
+/* clang-format off */
+#define OBJECT_LEAVES(X) \
+    X(getClass) X(hashCode) X(identityHashCode) X(clone) X(allocateInstance) X(refersTo) \
+    X(nanoTime) X(currentTimeMillis) X(currentThread) \
+    X(isInstance) X(isAssignableFrom) X(isArray) X(isPrimitive) X(isInterface) X(isHidden) \
+    X(getSuperclass) X(getClassAccessFlags)
+
+#define ARRAY_LEAVES(X) \
+    X(arraycopy) X(reflectNewArray) X(reflectArrayLength) X(copyOf) X(copyOfRange) X(checkIndex) \
+    X(equalBytes) X(equalChars) X(vectorizedMismatch) \
+    X(latin1Equals) X(latin1CompareTo) X(latin1HashCode) X(latin1IndexOf) X(latin1IndexOfChar) \
+    X(inflateToChars) X(inflateToBytes) X(compressChars) X(compressBytes) X(hasNegatives) \
+    X(utf16GetChar) X(utf16PutChar)
+
+#define NUMBER_LEAVES(X) \
+    X(floatToRawIntBits) X(intBitsToFloat) X(doubleToRawLongBits) X(longBitsToDouble) \
+    X(intBitCount) X(intLeadingZeros) X(intTrailingZeros) X(intReverseBytes) \
+    X(longBitCount) X(longLeadingZeros) X(longTrailingZeros) X(longReverseBytes) \
+    X(minInt) X(maxInt) X(absDouble) X(absFloat) X(multiplyHigh) X(fmaDouble) X(fmaFloat) \
+    X(sqrt) X(strictSqrt) X(floor) X(ceil) X(rint) \
+    X(sin) X(cos) X(tan) X(exp) X(log) X(log10) X(pow)
+
+#define ACCESSOR_LEAVES(X, Type) \
+    X(get##Type) X(put##Type) X(get##Type##Volatile) X(put##Type##Volatile)
+#define ATOMIC_LEAVES(X, Type) \
+    X(put##Type##Release) X(put##Type##Opaque) X(getAndSet##Type) \
+    X(compareAndSet##Type) X(compareAndExchange##Type)
+#define UNALIGNED_LEAVES(X, Type) X(get##Type##Unaligned) X(put##Type##Unaligned)
+
+/* None of these ever declines. */
+#define UNSAFE_LEAVES(X) \
+    X(copyMemory) X(loadFence) X(storeFence) X(fullFence) X(getAndAddInt) X(getAndAddLong) \
+    ACCESSOR_LEAVES(X, Boolean) ACCESSOR_LEAVES(X, Byte) ACCESSOR_LEAVES(X, Char) \
+    ACCESSOR_LEAVES(X, Short) ACCESSOR_LEAVES(X, Int) ACCESSOR_LEAVES(X, Long) \
+    ACCESSOR_LEAVES(X, Float) ACCESSOR_LEAVES(X, Double) ACCESSOR_LEAVES(X, Reference) \
+    ATOMIC_LEAVES(X, Int) ATOMIC_LEAVES(X, Long) ATOMIC_LEAVES(X, Reference) \
+    UNALIGNED_LEAVES(X, Char) UNALIGNED_LEAVES(X, Short) \
+    UNALIGNED_LEAVES(X, Int) UNALIGNED_LEAVES(X, Long)
+
+#define ALL_LEAVES(X) OBJECT_LEAVES(X) ARRAY_LEAVES(X) NUMBER_LEAVES(X) UNSAFE_LEAVES(X)
+/* clang-format on */
+
+#define LEAF(id) LeafResult leaf_##id(UNUSED Thread *self, UNUSED const Slot *arguments)
+#define ARG(k) (arguments[-(k)])
+#define DECLINED ((LeafResult){SLOT_ZERO, false})
+
+#define AS_DECLARATION(id) LEAF(id);
+ALL_LEAVES(AS_DECLARATION)
+#undef AS_DECLARATION
+
+static inline LeafResult give(Slot value)
+{
+    return (LeafResult){value, true};
+}
+
+static inline LeafResult give_void(void)
+{
+    return give(SLOT_ZERO);
+}
+
+static inline LeafResult give_int(int32_t value)
+{
+    return give(slot_of_int(value));
+}
+
+static inline LeafResult give_long(int64_t value)
+{
+    return give(slot_of_long(value));
+}
+
+static inline LeafResult give_ref(Ref value)
+{
+    return give(slot_of_ref(value));
+}
+
+/* For the result of an allocation that may have failed. */
+static inline LeafResult give_unless_null(Ref value)
+{
+    return (LeafResult){slot_of_ref(value), !ref_is_null(value)};
+}

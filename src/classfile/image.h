@@ -111,7 +111,6 @@ typedef struct ParseOptions {
     uint16_t newest_major; /* The newest class-file version to accept. */
     bool preview_enabled;
     bool trusted;        /* Skip the legality of names, descriptors, flags and UTF-8. */
-    bool relaxed_names;  /* Skip the legality of names alone, as for the built-in loaders. */
     bool vm_annotations; /* Fill the `annotations` bits, which are otherwise 0. */
 } ParseOptions;
 

@@ -79,13 +79,8 @@ uint16_t parser_expect_text(Parser *parser, uint16_t index, TextRole role)
         return index;
 
     const char *text = image_utf8(parser->image, index);
-    bool is_relaxed = parser->options->relaxed_names;
-    /* Names that the VM itself takes apart are checked even then. */
-    bool is_exempt =
-        is_relaxed && role < ROLE_FIELD_DESCRIPTOR && *text != '[' && *text != '<' && *text != '\0';
-    NameRules rules =
-        is_relaxed || parser_is_since(parser, 5) ? NAMES_UNQUALIFIED : NAMES_IDENTIFIERS;
-    if (!is_exempt && !roles[role].is_valid(text, rules))
+    NameRules rules = parser_is_since(parser, 5) ? NAMES_UNQUALIFIED : NAMES_IDENTIFIERS;
+    if (!roles[role].is_valid(text, rules))
         parser_fail(parser, "Illegal %s \"%s\"", roles[role].name, text);
     parser->legal_as[index] |= 1 << role;
     return index;

@@ -122,16 +122,14 @@ static void format_rules_follow_the_version(UNUSED void **state)
     }
 }
 
-static void options_waive_legality_checks(UNUSED void **state)
+static void trust_waives_legality_checks(UNUSED void **state)
 {
     SCRATCH_ARENA(arena);
     Bytes odd_name = build_class(&arena, &(ClassPlan){.field_name = "a.b"});
     Bytes repeated = build_class(&arena, &(ClassPlan){.repeat_field = true});
-    const ParseOptions relaxed = {.newest_major = 61, .relaxed_names = true};
-    assert_int_equal(verdict(odd_name, &relaxed), ERROR_NONE);
-    assert_int_equal(verdict(repeated, &relaxed), ERROR_CLASS_FORMAT);
-    assert_int_equal(verdict(repeated, &(ParseOptions){.newest_major = 61, .trusted = true}),
-                     ERROR_NONE);
+    const ParseOptions trusted = {.newest_major = 61, .trusted = true};
+    assert_int_equal(verdict(odd_name, &trusted), ERROR_NONE);
+    assert_int_equal(verdict(repeated, &trusted), ERROR_NONE);
 }
 
 static void every_truncation_is_refused(UNUSED void **state)
@@ -204,7 +202,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_image_answers_from_any_address),
         cmocka_unit_test(format_rules_follow_the_version),
-        cmocka_unit_test(options_waive_legality_checks),
+        cmocka_unit_test(trust_waives_legality_checks),
         cmocka_unit_test(every_truncation_is_refused),
         cmocka_unit_test(trust_never_refuses_more),
         cmocka_unit_test(descriptors_are_measured_and_described),

@@ -70,7 +70,7 @@ static char *place_large(size_t size)
 static char *place_fixed(size_t size)
 {
     MUTEX_GUARD(&heap.lock);
-    return size > heap_room() || policy_wants_unloading() ? NULL : fixed_allocate(size);
+    return size > heap_room() ? NULL : fixed_allocate(size);
 }
 
 static Ref try_allocate(Thread *self, const Request *request)
@@ -98,13 +98,13 @@ static Ref collect_and_allocate(Thread *self, const Request *request, Effort lea
 {
     static const char cause[] = "Allocation Failure";
     Ref object = REF_NULL;
-    if (least == EFFORT_YOUNG && !policy_wants_unloading()) {
+    if (least == EFFORT_YOUNG) {
         policy_collect(EFFORT_YOUNG, cause);
         if (!policy_wants_full())
             object = try_allocate(self, request);
     }
     if (ref_is_null(object)) {
-        policy_collect(EFFORT_FULL, policy_wants_unloading() ? "Metadata GC Threshold" : cause);
+        policy_collect(EFFORT_FULL, cause);
         object = try_unless_starved(self, request);
     }
     /* Resident holes do not merge with the others, so a large request may fit once they go. */
@@ -168,8 +168,10 @@ MAY_GC Ref gc_new_mirror(Thread *self, Class *cls)
         return REF_NULL;
     fixed_block_of(ref_address(mirror))->count = cls->static_ref_count;
     OBJECT_FIELD(Meta32, mirror, vm->offsets.mirror_class) = meta_pack(cls);
-    if (cls->flags & CLASS_UNLOADABLE)
-        FETCH_ADD(&heap.unloadable_fresh, class_weight(cls));
+
+    /* Marking an element's mirror keeps its array class, but an immortal one is never marked. */
+    if ((cls->flags & CLASS_UNLOADABLE) && cls->element && heap_is_immortal(cls->element->mirror))
+        handle_table_add(HANDLES_GLOBAL, mirror);
     return mirror;
 }
 

@@ -132,8 +132,7 @@ void cards_take_dirty(CardFunction visit, void *context)
     CardScan scan = {.visit = visit, .context = context, .wanted = CARD_DIRTY, .after = CARD_CLEAN};
     scan_area(&scan, space_area(&heap.fixed), visit_fixed_window);
     scan_area(&scan, space_area(&heap.old), visit_old_window);
-    VECTOR_FOR_EACH(block, &large_blocks)
-    {
+    VECTOR_FOR_EACH(block, &large_blocks) {
         if ((*block)->age == LARGE_OLD_AGE)
             scan_large(&scan, large_object_in(*block));
     }

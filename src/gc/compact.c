@@ -68,8 +68,7 @@ static void choose_sources(Compactor *compactor, bool moves_large)
         return;
     }
     CHECK(heap.large_used + nursery_used() <= (size_t)(heap.large_floor - heap.old.top));
-    VECTOR_FOR_EACH(block, &large_blocks)
-    {
+    VECTOR_FOR_EACH(block, &large_blocks) {
         if (!(*block)->reached)
             continue;
         char *object = large_object_in(*block);
@@ -88,8 +87,7 @@ static void plan_destinations(Compactor *compactor)
         next += MARK_WORD_BITS;
     compactor->first_moved = next;
 
-    VECTOR_FOR_EACH(source, &compactor->sources)
-    {
+    VECTOR_FOR_EACH(source, &compactor->sources) {
         size_t end = ref_at(source->end).bits;
         size_t word = MAX(ref_at(source->start).bits, compactor->first_moved) / MARK_WORD_BITS;
         for (; word * MARK_WORD_BITS < end; word++) {
@@ -143,8 +141,7 @@ static void update_what_stays(Compactor *compactor)
         if (!block->is_hole)
             update_object(compactor, fixed_object_in(block));
     }
-    VECTOR_FOR_EACH(block, &large_blocks)
-    {
+    VECTOR_FOR_EACH(block, &large_blocks) {
         if ((*block)->reached)
             update_object(compactor, large_object_in(*block));
     }
@@ -157,7 +154,7 @@ static void move_objects(Compactor *compactor)
 {
     char *top = heap.old.start;
     VECTOR_FOR_EACH(source, &compactor->sources)
-    top = slide(compactor, *source, top);
+        top = slide(compactor, *source, top);
     cards_clear(space_area(&heap.old));
     cards_clear(space_area(&heap.fixed));
     heap.old.top = MAX(heap.old.top, top);

@@ -54,8 +54,7 @@ bool discovery_offer(Discovery *discovery, char *reference)
 static void sift(RefList *list, Tracer *tracer)
 {
     uint32_t dead = 0;
-    VECTOR_FOR_EACH(reference, list)
-    {
+    VECTOR_FOR_EACH(reference, list) {
         Ref *slot = referent_slot(ref_address(*reference));
         Ref survivor = tracer->survivor(tracer, *slot);
         if (!ref_is_null(survivor)) {
@@ -76,8 +75,7 @@ static void make_pending(Ref reference)
 static void clear_unreached(RefList *list, Tracer *tracer)
 {
     sift(list, tracer);
-    VECTOR_FOR_EACH(reference, list)
-    {
+    VECTOR_FOR_EACH(reference, list) {
         *referent_slot(ref_address(*reference)) = REF_NULL;
         make_pending(*reference);
     }
@@ -88,8 +86,7 @@ static void clear_unreached(RefList *list, Tracer *tracer)
 static void finalize_unreached(RefList *list, Tracer *tracer)
 {
     sift(list, tracer);
-    VECTOR_FOR_EACH(reference, list)
-    {
+    VECTOR_FOR_EACH(reference, list) {
         tracer->revive(tracer, referent_slot(ref_address(*reference)));
         field_store_ref(*reference, vm->offsets.reference_next, *reference);
         make_pending(*reference);

@@ -10,8 +10,7 @@ static VECTOR(Hole) holes; /* the highest first; some may be empty */
 
 static char *take_from_hole(size_t size, bool resident)
 {
-    VECTOR_FOR_EACH(hole, &holes)
-    {
+    VECTOR_FOR_EACH(hole, &holes) {
         if (hole->is_resident == resident && area_size(hole->area) >= size)
             return hole->area.end -= size;
     }
@@ -64,8 +63,7 @@ static void merge_holes(void)
         return;
     qsort(holes.items, holes.count, sizeof(Hole), highest_first);
     uint32_t kept = 0;
-    VECTOR_FOR_EACH(hole, &holes)
-    {
+    VECTOR_FOR_EACH(hole, &holes) {
         Hole *above = kept ? &holes.items[kept - 1] : NULL;
         if (!area_size(hole->area))
             continue;
@@ -96,11 +94,10 @@ static void free_block(LargeBlock *block, size_t *keep)
 void large_sweep(CollectionKind kind, size_t keep)
 {
     VECTOR_FOR_EACH(hole, &holes)
-    discard(hole);
+        discard(hole);
 
     uint32_t kept = 0;
-    VECTOR_FOR_EACH(entry, &large_blocks)
-    {
+    VECTOR_FOR_EACH(entry, &large_blocks) {
         LargeBlock *block = *entry;
         if (block->reached) {
             block->reached = false;

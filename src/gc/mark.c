@@ -80,7 +80,6 @@ static void scan_mirror(Marker *marker, Ref mirror)
     const Class *cls = mirror_class(mirror);
     if (!cls || !(cls->flags & CLASS_UNLOADABLE))
         return;
-    heap.unloadable_live += class_weight(cls);
     reach(marker, class_loader_object(cls));
     reach_class(marker, cls->super);
     reach_class(marker, cls->element);
@@ -147,7 +146,6 @@ void mark_live_objects(Discovery *discovery)
     mark_bits = side_table_new(sizeof *mark_bits);
     mark_area((Area){heap_base, heap.fixed.start});
     mark_area(immortal_old_area());
-    heap.unloadable_live = heap.unloadable_fresh = 0;
 
     Marker marker = {.visitor = {visit_root}, .tracer = {survivor, revive}, .discovery = discovery};
     cards_visit_immortal(reach_run, &marker);

@@ -10,7 +10,6 @@
 #define EDEN_ALWAYS_AFFORDABLE (32 * MB)
 #define TENURED_HEADROOM (16 * MB)
 #define LARGE_ALLOWANCE (8 * MB)
-#define UNLOADABLE_ALLOWANCE (24 * MB)
 
 enum {
     TENURING_AGE_MAXIMUM = 3,
@@ -152,11 +151,6 @@ void policy_collect(Effort effort, const char *cause)
         log_collection(kind, cause, used_before);
     if (options.verify_heap)
         heap_check("after a collection");
-}
-
-bool policy_wants_unloading(void)
-{
-    return heap.unloadable_fresh > MAX(UNLOADABLE_ALLOWANCE, heap.unloadable_live);
 }
 
 bool policy_wants_full(void)

@@ -22,9 +22,8 @@ void policy_initialize(void);
 /* Runs one collection, during a safepoint, and resizes the spaces. */
 void policy_collect(Effort effort, const char *cause);
 
-/* Whether the heap, or the metadata of classes that may unload, has outgrown its allowance. */
+/* Whether the heap outside the nursery has outgrown its allowance. */
 bool policy_wants_full(void);
-bool policy_wants_unloading(void);
 
 /* Whether a large allocation of `size` bytes should wait for a young collection. */
 bool policy_large_is_due(size_t size);

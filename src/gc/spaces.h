@@ -68,8 +68,6 @@ typedef struct {
     size_t full_threshold; /* of heap_tenured() */
     uint32_t tenuring_age;
 
-    size_t unloadable_live; /* class_weight of the classes that the last full collection kept */
-    size_t unloadable_fresh;
     CollectionTotals totals[COLLECTION_KINDS];
 } Heap;
 
@@ -113,12 +111,6 @@ static inline size_t nursery_used(void)
 static inline uint64_t collection_count(void)
 {
     return heap.totals[COLLECTION_YOUNG].count + heap.totals[COLLECTION_FULL].count;
-}
-
-/* Roughly the metaspace that unloading the class would free. */
-static inline size_t class_weight(const Class *cls)
-{
-    return 2 * KB + (cls->image ? 3 * (size_t)cls->image->size : 0);
 }
 
 /* The bytes used outside the nursery. */

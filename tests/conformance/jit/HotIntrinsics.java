@@ -115,7 +115,7 @@ public class HotIntrinsics {
         run("copies", HotIntrinsics::copies);
         run("index", i -> Objects.checkIndex(i % 100, 100 + i % 2));
         run("arrays", i -> ((String[]) Array.newInstance(String.class, i % 5)).length);
-        run("strings", i -> (thing(i) + ":" + i).hashCode() + ("a" + i).indexOf('7'));
+        run("strings", i -> (THINGS[i < 0 ? 7 : 0] + ":" + i).hashCode() + ("a" + i).indexOf('7'));
         run("handle", i -> (int) LENGTH.invokeExact((CharSequence) (i > 0 ? "ab" : thing(i))));
 
         ByteBuffer heap = ByteBuffer.allocate(64), direct = ByteBuffer.allocateDirect(64);

@@ -1,0 +1,326 @@
+/* management.c - JVM_GetManagement's table, and its entries about the VM as a whole. */
+#include "jdk/management.h"
+
+#include <unistd.h>
+
+#include "base/os.h"
+#include "jdk/natives.h"
+#include "jdk/object_arrays.h"
+#include "jdk/threads.h"
+#include "jni/entry.h"
+#include "link/classes.h"
+#include "runtime/exceptions.h"
+
+enum { INTERFACE_VERSION = 0x20030000, NS_PER_MS = 1000000 };
+
+enum {
+    SUPPORTS_CONTENTION_MONITORING = 1 << 2,
+    SUPPORTS_OWN_CPU_TIME = 1 << 3,
+    SUPPORTS_OTHERS_CPU_TIME = 1 << 4,
+    SUPPORTS_MONITOR_USAGE = 1 << 5,
+    SUPPORTS_SYNCHRONIZER_USAGE = 1 << 6,
+    SUPPORTS_ALLOCATED_BYTES = 1 << 7,
+    SUPPORTS_DIAGNOSTIC_COMMANDS = 1 << 8,
+};
+
+enum {
+    NUMBER_CLASSES_LOADED = 1,
+    NUMBER_CLASSES_UNLOADED,
+    NUMBER_THREADS_STARTED,
+    NUMBER_THREADS_LIVE,
+    NUMBER_THREADS_PEAK,
+    NUMBER_THREADS_DAEMON,
+    NUMBER_START_TIME,
+    NUMBER_COLLECTION_TIME = 9,
+    NUMBER_COLLECTIONS,
+    NUMBER_UPTIME,
+    NUMBER_FLAGS = 104,
+    NUMBER_INTERNAL_THREADS = 109,
+    NUMBER_PROCESS_ID = 201,
+    NUMBER_PHYSICAL_MEMORY,
+    NUMBER_COLLECTOR_ATTRIBUTES = 401,
+};
+
+enum {
+    SWITCH_VERBOSE_GC = 21,
+    SWITCH_VERBOSE_CLASS,
+    SWITCH_CONTENTION_MONITORING,
+    SWITCH_CPU_TIME,
+    SWITCH_ALLOCATED_BYTES,
+};
+
+enum { RESET_THREAD_PEAK = 801, RESET_CONTENTION_TIME = 803, RESET_POOL_PEAK = 805 };
+
+static struct {
+    int64_t monotonic_ns, realtime_ns;
+} started;
+
+/* The launcher loads this library as its first act, so that is when the VM starts. */
+__attribute__((constructor)) static void note_start(void)
+{
+    started.monotonic_ns = clock_monotonic_ns();
+    started.realtime_ns = clock_realtime_ns();
+}
+
+static void throw_unsupported(JNIEnv *env, const char *feature)
+{
+    JNI_ENTER(env);
+    exception_throw(self, LANG(UnsupportedOperationException), "Ibrik does not support %s",
+                    feature);
+}
+
+static void throw_illegal_argument(JNIEnv *env, const char *message)
+{
+    JNI_ENTER(env);
+    exception_throw(self, LANG(IllegalArgumentException), "%s", message);
+}
+
+static jint get_version(UNUSED JNIEnv *env)
+{
+    return INTERFACE_VERSION;
+}
+
+static jint get_optional_support(UNUSED JNIEnv *env, uint32_t *support)
+{
+    *support = SUPPORTS_CONTENTION_MONITORING | SUPPORTS_OWN_CPU_TIME | SUPPORTS_OTHERS_CPU_TIME |
+               SUPPORTS_MONITOR_USAGE | SUPPORTS_SYNCHRONIZER_USAGE | SUPPORTS_ALLOCATED_BYTES |
+               SUPPORTS_DIAGNOSTIC_COMMANDS;
+    return 0;
+}
+
+/* ---- Numbers, switches and statistics ---- */
+
+/* Returns -1 for a number that the VM does not keep. */
+static jlong get_number(JNIEnv *env, jobject collector, jint which)
+{
+    switch (which) {
+    case NUMBER_CLASSES_LOADED:
+        return (jlong)link_loaded_count();
+    case NUMBER_CLASSES_UNLOADED:
+        return (jlong)link_unloaded_count();
+    case NUMBER_THREADS_STARTED:
+        return (jlong)jdk_thread_counts().started;
+    case NUMBER_THREADS_LIVE:
+        return jdk_thread_counts().live;
+    case NUMBER_THREADS_PEAK:
+        return jdk_thread_counts().peak;
+    case NUMBER_THREADS_DAEMON:
+        return jdk_thread_counts().daemons;
+    case NUMBER_START_TIME:
+        return started.realtime_ns / NS_PER_MS;
+    case NUMBER_UPTIME:
+        return (clock_monotonic_ns() - started.monotonic_ns) / NS_PER_MS;
+    case NUMBER_COLLECTION_TIME:
+        return management_collector_totals(env, collector).nanoseconds / NS_PER_MS;
+    case NUMBER_COLLECTIONS:
+        return (jlong)management_collector_totals(env, collector).count;
+    case NUMBER_FLAGS:
+        return management_flag_count();
+    case NUMBER_INTERNAL_THREADS: /* The library sizes an array by it, and none is shown. */
+        return 0;
+    case NUMBER_PROCESS_ID:
+        return getpid();
+    case NUMBER_PHYSICAL_MEMORY:
+        return (jlong)os_physical_memory();
+    case NUMBER_COLLECTOR_ATTRIBUTES:
+        return 1;
+    default:
+        return -1;
+    }
+}
+
+static jint get_numbers(JNIEnv *env, jobject collector, const jint *which, jint count,
+                        jlong *values)
+{
+    jint known = 0;
+    for (jint i = 0; i < count; i++) {
+        values[i] = get_number(env, collector, which[i]);
+        known += values[i] != -1;
+    }
+    return known;
+}
+
+static bool *find_switch(jint which)
+{
+    /* Measuring these two is free, so only the library heeds their switches. */
+    static bool shows_cpu_time = true, shows_allocated_bytes = true;
+    switch (which) {
+    case SWITCH_VERBOSE_GC:
+        return &options.log_gc;
+    case SWITCH_VERBOSE_CLASS:
+        return &options.log_class_loading;
+    case SWITCH_CONTENTION_MONITORING:
+        return &management_shows_contention;
+    case SWITCH_CPU_TIME:
+        return &shows_cpu_time;
+    case SWITCH_ALLOCATED_BYTES:
+        return &shows_allocated_bytes;
+    default:
+        return NULL;
+    }
+}
+
+static jboolean get_switch(UNUSED JNIEnv *env, jint which)
+{
+    const bool *value = find_switch(which);
+    return value && LOAD_RELAXED(value);
+}
+
+static jboolean set_switch(UNUSED JNIEnv *env, jint which, jboolean on)
+{
+    bool *value = find_switch(which);
+    return value && EXCHANGE(value, on != JNI_FALSE);
+}
+
+static jboolean reset_statistic(JNIEnv *env, jvalue subject, jint which)
+{
+    if (which == RESET_THREAD_PEAK)
+        jdk_threads_reset_peak();
+    else if (which == RESET_CONTENTION_TIME)
+        management_reset_contention(env, subject.j);
+    else if (which == RESET_POOL_PEAK)
+        management_reset_pool_peak(env, subject.l);
+    else
+        return JNI_FALSE;
+    return JNI_TRUE;
+}
+
+/* ---- Threads ---- */
+
+static jobjectArray find_monitor_deadlocks(JNIEnv *env)
+{
+    return management_deadlocks(env, JNI_TRUE);
+}
+
+static jlong get_cpu_time(JNIEnv *env, jlong id)
+{
+    return management_cpu_time(env, id, JNI_TRUE);
+}
+
+static jint get_internal_thread_times(UNUSED JNIEnv *env, UNUSED jobjectArray names,
+                                      UNUSED jlongArray times)
+{
+    return 0;
+}
+
+static jlong get_total_allocated(JNIEnv *env)
+{
+    throw_unsupported(env, "counting the bytes that all threads have allocated");
+    return -1;
+}
+
+/* ---- Collections ---- */
+
+typedef struct {
+    const char *name;
+    char type;
+    const char *description;
+} CollectorAttribute;
+
+/* The library refuses a collector that has no attribute of its own. */
+static jint get_collector_attributes(UNUSED JNIEnv *env, UNUSED jobject collector,
+                                     CollectorAttribute *attributes, jint count)
+{
+    if (count < 1)
+        return 0;
+    attributes[0] = (CollectorAttribute){"GcThreadCount", 'I', "Threads that collect garbage"};
+    return 1;
+}
+
+/* The record starts with the collection's number. Zero says that no details are available, and
+ * getLastGcInfo then returns null. */
+static void get_last_collection(UNUSED JNIEnv *env, UNUSED jobject collector, jlong *record)
+{
+    *record = 0;
+}
+
+/* Serves collectors and diagnostic commands, which accept listeners but have nothing to send. */
+static void enable_notifications(UNUSED JNIEnv *env)
+{
+}
+
+static jlong set_pool_threshold(JNIEnv *env)
+{
+    throw_unsupported(env, "thresholds on memory pools");
+    return -1;
+}
+
+/* ---- Diagnostics ---- */
+
+static jint dump_heap(JNIEnv *env)
+{
+    throw_unsupported(env, "heap dumps");
+    return -1;
+}
+
+static void set_flag(JNIEnv *env)
+{
+    throw_illegal_argument(env, "This flag is not writeable.");
+}
+
+static jobjectArray get_commands(JNIEnv *env)
+{
+    JNI_ENTER(env);
+    return jni_local(self, object_array_new(self, vm->string_class, 0));
+}
+
+static jstring refuse_command(JNIEnv *env)
+{
+    throw_illegal_argument(env, "Unknown diagnostic command");
+    return NULL;
+}
+
+static void describe_commands(JNIEnv *env, jobjectArray commands)
+{
+    if ((*env)->GetArrayLength(env, commands) > 0)
+        refuse_command(env);
+}
+
+/* ---- The table ---- */
+
+/* The order is the library's. A function may leave out trailing parameters that it ignores. */
+static void *const table[] = {
+    [2] = get_version,
+    [3] = get_optional_support,
+    [4] = management_thread_infos,
+    [5] = management_pools,
+    [6] = management_managers,
+    [7] = management_pool_usage,
+    [8] = management_pool_peak_usage,
+    [9] = management_allocated,
+    [10] = management_allocated_each,
+    [11] = management_memory_usage,
+    [12] = get_number,
+    [13] = get_switch,
+    [14] = set_switch,
+    [15] = get_numbers,
+    [16] = find_monitor_deadlocks,
+    [17] = get_cpu_time,
+    [18] = management_flag_names,
+    [19] = management_flags,
+    [20] = get_internal_thread_times,
+    [21] = reset_statistic,
+    [22] = set_pool_threshold, /* its sensor */
+    [23] = set_pool_threshold,
+    [24] = management_pool_collection_usage,
+    [25] = get_collector_attributes,
+    [26] = get_last_collection,
+    [27] = management_cpu_time,
+    [28] = management_cpu_times,
+    [29] = dump_heap,
+    [30] = management_deadlocks,
+    [31] = set_flag,
+    [32] = get_total_allocated,
+    [33] = management_dump_threads,
+    [34] = enable_notifications,
+    [35] = get_commands,
+    [36] = describe_commands,
+    [37] = refuse_command, /* describing its arguments */
+    [38] = refuse_command, /* running it */
+    [39] = enable_notifications,
+};
+
+JVM_EXPORT const void *JVM_GetManagement(jint version)
+{
+    return version == INTERFACE_VERSION ? table : NULL;
+}

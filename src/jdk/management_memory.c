@@ -1,0 +1,204 @@
+/* management_memory.c - the beans of memory pools and of their managers. */
+#include "gc/heap.h"
+#include "jdk/management.h"
+#include "jdk/object_arrays.h"
+#include "jni/entry.h"
+#include "link/loading.h"
+#include "runtime/call.h"
+#include "runtime/strings.h"
+
+#define MANAGEMENT(simple_name) "java/lang/management/" #simple_name
+#define HELPER "sun/management/ManagementFactoryHelper"
+#define EXTENDED_COLLECTOR "com/sun/management/internal/GarbageCollectorExtImpl"
+#define NEW_COLLECTOR \
+    "(Ljava/lang/String;Ljava/lang/String;)L" MANAGEMENT(GarbageCollectorMXBean) ";"
+
+KNOWN_CLASS(pool_interface, MANAGEMENT(MemoryPoolMXBean));
+KNOWN_CLASS(manager_interface, MANAGEMENT(MemoryManagerMXBean));
+KNOWN_METHOD(create_pool, HELPER, "createMemoryPool",
+             "(Ljava/lang/String;ZJJ)L" MANAGEMENT(MemoryPoolMXBean) ";");
+KNOWN_METHOD(create_manager, HELPER, "createMemoryManager",
+             "(Ljava/lang/String;)L" MANAGEMENT(MemoryManagerMXBean) ";");
+KNOWN_METHOD(create_collector, HELPER, "createGarbageCollector", NEW_COLLECTOR);
+KNOWN_METHOD(create_extended_collector, EXTENDED_COLLECTOR, "createGarbageCollector",
+             NEW_COLLECTOR);
+KNOWN_METHOD(usage_constructor, MANAGEMENT(MemoryUsage), "<init>", "(JJJJ)V");
+
+/* The beans are numbered: first the pools as HeapPool has them, then the managers. */
+enum {
+    BEAN_METASPACE = POOL_COUNT,
+    BEAN_FIRST_MANAGER,
+    BEAN_YOUNG_COLLECTOR = BEAN_FIRST_MANAGER,
+    BEAN_FULL_COLLECTOR,
+    BEAN_METASPACE_MANAGER,
+    BEAN_COUNT,
+};
+
+enum { YOUNG_POOLS = 1 << POOL_EDEN | 1 << POOL_SURVIVOR };
+
+static const int64_t UNDEFINED = -1;
+
+static const struct {
+    const char *name;
+    uint32_t pools; /* that it manages, as bits */
+} beans[BEAN_COUNT] = {
+    [POOL_EDEN] = {"Eden Space", 0},
+    [POOL_SURVIVOR] = {"Survivor Space", 0},
+    [POOL_OLD] = {"Tenured Gen", 0},
+    [BEAN_METASPACE] = {"Metaspace", 0},
+    [BEAN_YOUNG_COLLECTOR] = {"Ibrik Young", YOUNG_POOLS},
+    [BEAN_FULL_COLLECTOR] = {"Ibrik Full", YOUNG_POOLS | 1 << POOL_OLD},
+    [BEAN_METASPACE_MANAGER] = {"Metaspace Manager", 1 << BEAN_METASPACE},
+};
+
+/* The slots of global handles; NULL until the bean is first asked for. */
+static Ref *instances[BEAN_COUNT];
+
+MAY_GC static Ref bean_create(Thread *self, int bean)
+{
+    HANDLE_SCOPE(self);
+    Handle name = handle_new(self, string_from_text(self, beans[bean].name));
+    if (exception_pending(self))
+        return REF_NULL;
+    if (bean < BEAN_FIRST_MANAGER) {
+        Method *create = known_method(self, &create_pool);
+        return call_java(self, create, name, bean < POOL_COUNT, UNDEFINED, UNDEFINED).ref;
+    }
+    if (bean == BEAN_METASPACE_MANAGER)
+        return call_java(self, known_method(self, &create_manager), name).ref;
+
+    /* The module jdk.management may be absent. */
+    bool extended = link_try_boot_class(self, EXTENDED_COLLECTOR) != NULL;
+    if (exception_pending(self))
+        return REF_NULL;
+    Method *create = known_method(self, extended ? &create_extended_collector : &create_collector);
+    return call_java(self, create, name, HANDLE_NULL).ref;
+}
+
+MAY_GC static Ref bean_instance(Thread *self, int bean)
+{
+    if (!LOAD_ACQUIRE(&instances[bean])) {
+        Ref fresh = bean_create(self, bean);
+        if (ref_is_null(fresh))
+            return REF_NULL;
+        Handle global = handle_table_add(HANDLES_GLOBAL, fresh);
+        if (!CAS(&instances[bean], NULL, global.slot))
+            handle_table_remove(HANDLES_GLOBAL, global);
+    }
+    return *LOAD_ACQUIRE(&instances[bean]);
+}
+
+/* Returns BEAN_COUNT for null, and for an object that is none of the beans. */
+static int bean_number(jobject object)
+{
+    for (int bean = 0; bean < BEAN_COUNT; bean++) {
+        const Ref *instance = LOAD_ACQUIRE(&instances[bean]);
+        if (instance && ref_equals(*instance, jni_ref(object)))
+            return bean;
+    }
+    return BEAN_COUNT;
+}
+
+/* `chosen` has a bit for each bean. */
+MAY_GC static Ref bean_array(Thread *self, KnownClass *interface, uint32_t chosen)
+{
+    HANDLE_SCOPE(self);
+    Class *element = known_class(self, interface);
+    if (!element)
+        return REF_NULL;
+    uint32_t length = (uint32_t)__builtin_popcount(chosen);
+    Handle array = handle_new(self, object_array_new(self, element, length));
+    for (int32_t i = 0; chosen && !exception_pending(self); chosen &= chosen - 1) {
+        Ref instance = bean_instance(self, __builtin_ctz(chosen));
+        array_store_ref(handle_get(array), i++, instance);
+    }
+    return exception_pending(self) ? REF_NULL : handle_get(array);
+}
+
+jobjectArray management_pools(JNIEnv *env, jobject manager)
+{
+    JNI_ENTER(env);
+    int bean = bean_number(manager);
+    uint32_t chosen = bean == BEAN_COUNT ? (1 << BEAN_FIRST_MANAGER) - 1 : beans[bean].pools;
+    return jni_local(self, bean_array(self, &pool_interface, chosen));
+}
+
+jobjectArray management_managers(JNIEnv *env, jobject pool)
+{
+    JNI_ENTER(env);
+    int bean = bean_number(pool);
+    uint32_t chosen = 0;
+    for (int manager = BEAN_FIRST_MANAGER; manager < BEAN_COUNT; manager++) {
+        if (bean == BEAN_COUNT || (beans[manager].pools & 1u << bean))
+            chosen |= 1u << manager;
+    }
+    return jni_local(self, bean_array(self, &manager_interface, chosen));
+}
+
+/* ---- Usage ---- */
+
+/* The figures were not read at one instant, and MemoryUsage insists that they be in order. */
+MAY_GC static jobject usage_new(Thread *self, int64_t initial, size_t used, PoolUsage pool)
+{
+    size_t committed = MAX(used, pool.committed), maximum = MAX(committed, pool.maximum);
+    Method *constructor = known_method(self, &usage_constructor);
+    return jni_local(self, call_new(self, constructor, initial, (int64_t)used, (int64_t)committed,
+                                    (int64_t)maximum));
+}
+
+static PoolUsage usage_of(int bean)
+{
+    if (bean < POOL_COUNT)
+        return heap_pool_usage(bean);
+    size_t used = metaspace_used();
+    return (PoolUsage){.used = used, .peak_used = used, .maximum = metaspace_range.size};
+}
+
+jobject management_memory_usage(JNIEnv *env, jboolean of_heap)
+{
+    JNI_ENTER(env);
+    if (!of_heap)
+        return usage_new(self, 0, metaspace_used(), usage_of(BEAN_METASPACE));
+    size_t committed = heap_committed();
+    PoolUsage heap = {.committed = MIN(committed, heap_maximum()), .maximum = heap_maximum()};
+    return usage_new(self, (int64_t)options.heap_initial, heap_used(), heap);
+}
+
+jobject management_pool_usage(JNIEnv *env, jobject pool)
+{
+    JNI_ENTER(env);
+    PoolUsage usage = usage_of(bean_number(pool));
+    return usage_new(self, 0, usage.used, usage);
+}
+
+jobject management_pool_peak_usage(JNIEnv *env, jobject pool)
+{
+    JNI_ENTER(env);
+    PoolUsage usage = usage_of(bean_number(pool));
+    return usage_new(self, 0, usage.peak_used, usage);
+}
+
+jobject management_pool_collection_usage(JNIEnv *env, jobject pool)
+{
+    JNI_ENTER(env);
+    int bean = bean_number(pool);
+    if (bean >= POOL_COUNT)
+        return NULL;
+    PoolUsage usage = usage_of(bean);
+    return usage_new(self, 0, usage.used_after_collection, usage);
+}
+
+void management_reset_pool_peak(JNIEnv *env, jobject pool)
+{
+    JNI_ENTER(env);
+    int bean = bean_number(pool);
+    if (bean < POOL_COUNT)
+        heap_pool_reset_peak(bean);
+}
+
+CollectionTotals management_collector_totals(JNIEnv *env, jobject collector)
+{
+    JNI_ENTER(env);
+    bool young = bean_number(collector) == BEAN_YOUNG_COLLECTOR;
+    return heap_collection_totals(young ? COLLECTION_YOUNG : COLLECTION_FULL);
+}

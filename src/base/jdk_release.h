@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* Feature releases, with a space between any two. */
-#define SUPPORTED_RELEASES "17"
+#define SUPPORTED_RELEASES "17 21 25"
 
 enum { JDK_VERSION_SIZE = 64 };
 

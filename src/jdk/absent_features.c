@@ -2,6 +2,7 @@
  * class-data archives, vector intrinsics, and the incubating foreign linker of release 17. */
 #include "jdk/natives.h"
 #include "runtime/exceptions.h"
+#include "runtime/strings.h"
 
 #include <jni.h>
 
@@ -20,6 +21,12 @@ JVM_EXPORT jboolean JVM_IsDumpingClassList(UNUSED JNIEnv *env)
 JVM_EXPORT jboolean JVM_IsSharingEnabled(UNUSED JNIEnv *env)
 {
     return JNI_FALSE;
+}
+
+/* One bit for each of the questions above. */
+JVM_EXPORT jint JVM_GetCDSConfigStatus(void)
+{
+    return 0;
 }
 
 JVM_EXPORT jlong JVM_GetRandomSeedForDumping(void)
@@ -51,13 +58,35 @@ NEEDS_AN_ARCHIVE(JVM_DumpClassListToFile)
 NEEDS_AN_ARCHIVE(JVM_DumpDynamicArchive)
 NEEDS_AN_ARCHIVE(JVM_LogLambdaFormInvoker)
 NEEDS_AN_ARCHIVE(JVM_LookupLambdaProxyClassFromArchive)
+NEEDS_AN_ARCHIVE(JVM_NeedsClassInitBarrierForCDS)
 NEEDS_AN_ARCHIVE(JVM_RegisterLambdaProxyClassForArchiving)
 
 /* ---- The Vector API, which then runs as plain Java. ---- */
 
-VM_NATIVE(max_lane_count, "jdk/internal/vm/vector/VectorSupport", "getMaxLaneCount", NULL)
+#define VECTOR_SUPPORT "jdk/internal/vm/vector/VectorSupport"
+
+VM_NATIVE(max_lane_count, VECTOR_SUPPORT, "getMaxLaneCount", NULL)
 {
     return slot_of_int(-1);
+}
+
+VM_NATIVE(cpu_features, VECTOR_SUPPORT, "getCPUFeatures", NULL)
+{
+    return slot_of_ref(string_from_text(self, ""));
+}
+
+/* ---- Agents, which cannot be loaded into a running VM. ---- */
+
+JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad(void)
+{
+    return JNI_FALSE;
+}
+
+/* ---- java.lang.foreign.Linker ---- */
+
+JVM_EXPORT jboolean JVM_IsForeignLinkerSupported(void)
+{
+    return JNI_FALSE;
 }
 
 /* ---- jdk.incubator.foreign. Its memory segments work; its CLinker does not. ---- */

@@ -215,3 +215,6 @@ VM_NATIVE(ensure_materialized, ACCESS_CONTROLLER, "ensureMaterializedForStackWal
 {
     return SLOT_ZERO;
 }
+
+VM_NATIVE_ALIAS(ensure_materialized, LANG(Thread), "ensureMaterializedForStackWalk", NULL);
+JVM_SUPERSEDED(JVM_EnsureMaterializedForStackWalk_func)

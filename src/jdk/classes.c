@@ -16,7 +16,9 @@
 
 KNOWN_FIELD(mirror_name, CLASS, "name");
 KNOWN_FIELD(mirror_domain, CLASS, "vm.protection_domain");
-KNOWN_FIELD(mirror_signers, CLASS, "vm.signers");
+KNOWN_FIELD(mirror_signers, CLASS, "signers");
+KNOWN_FIELD(mirror_modifiers, CLASS, "modifiers");
+KNOWN_FIELD(mirror_primitive, CLASS, "primitive");
 
 /* Each question is answered once, by a function of the class, and offered twice: as the JVM_*
  * function that libjava imports, and as a native that the VM binds without going through JNI. */
@@ -98,6 +100,23 @@ static bool is_record(const Class *cls)
 static uint16_t access_flags(const Class *cls)
 {
     return cls->access;
+}
+
+/* The minor version in the high half. A primitive type has the newest. */
+static jint file_version(const Class *cls)
+{
+    const ClassImage *image = class_bottom(cls)->image;
+    if (!image)
+        return (jint)MAJOR_VERSION_OF(vm->release);
+    return (jint)((uint32_t)image->minor_version << 16 | image->major_version);
+}
+
+void jdk_describe_mirror(const Class *cls)
+{
+    if (known_field_exists(&mirror_modifiers))
+        KNOWN(uint16_t, cls->mirror, mirror_modifiers) = class_modifiers(cls);
+    if (known_field_exists(&mirror_primitive))
+        KNOWN(bool, cls->mirror, mirror_primitive) = is_primitive(cls);
 }
 
 static Ref init_name(Thread *self, Class *cls)
@@ -245,6 +264,7 @@ CLASS_PROPERTY(jboolean, is_hidden, JVM_IsHiddenClass, CLASS, "isHidden")
 CLASS_PROPERTY(jboolean, is_record, JVM_IsRecord, CLASS, "isRecord0")
 CLASS_PROPERTY(jint, class_modifiers, JVM_GetClassModifiers, CLASS, "getModifiers")
 CLASS_PROPERTY(jint, access_flags, JVM_GetClassAccessFlags, REFLECTION, "getClassAccessFlags")
+CLASS_PROPERTY(jint, file_version, JVM_GetClassFileVersion, CLASS, "getClassFileVersion0")
 
 CLASS_QUERY(init_name, JVM_InitClassName, "initClassName")
 CLASS_QUERY(interfaces, JVM_GetClassInterfaces, "getInterfaces0")

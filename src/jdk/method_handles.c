@@ -20,6 +20,7 @@ enum {
     MEMBER_IS_FIELD = 1 << 18,
     MEMBER_CALLER_SENSITIVE = 1 << 20,
     MEMBER_TRUSTED_FINAL = 1 << 21,
+    MEMBER_HIDDEN = 1 << 22, /* only in a stack frame */
     MEMBER_KIND_SHIFT = 24,
     MEMBER_KIND_MASK = 0xf,
 };
@@ -92,16 +93,26 @@ static MethodHandleKind dispatch_kind(const Class *named, const Method *method)
     return by_interface ? REF_INVOKE_INTERFACE : REF_INVOKE_VIRTUAL;
 }
 
-static void set_method(Ref member, const Class *named, Method *method, MethodHandleKind kind)
+static uint32_t method_flags(const Method *method)
 {
     uint32_t flags = method->access;
     flags |= is_constructor(method) ? MEMBER_IS_CONSTRUCTOR : MEMBER_IS_METHOD;
     if (method->flags & METHOD_CALLER_SENSITIVE)
         flags |= MEMBER_CALLER_SENSITIVE;
+    return flags;
+}
 
+uint32_t member_frame_flags(const Method *method)
+{
+    return method_flags(method) | (method->flags & METHOD_HIDDEN ? MEMBER_HIDDEN : 0);
+}
+
+static void set_method(Ref member, const Class *named, Method *method, MethodHandleKind kind)
+{
     /* The library spins invokevirtual on `clazz`, which therefore cannot be an interface. */
     bool inherited = kind == REF_INVOKE_VIRTUAL && class_is_interface(method->owner);
-    set_target(member, inherited ? named : method->owner, flags, kind, meta_pack(method));
+    set_target(member, inherited ? named : method->owner, method_flags(method), kind,
+               meta_pack(method));
 }
 
 void member_name_set_method(Ref member, Method *method)
@@ -296,15 +307,21 @@ MAY_GC static bool fill_if_null(Thread *self, Handle member, KnownField *field, 
     return !ref_is_null(string);
 }
 
+void member_fill_signature(Thread *self, Handle object, KnownField *name, KnownField *type,
+                           NameAndType declared)
+{
+    if (fill_if_null(self, object, name, declared.name))
+        fill_if_null(self, object, type, declared.descriptor);
+}
+
 VM_NATIVE(expand_member, NATIVES, "expand", NULL)
 {
     if (!*target_of(ARG(0).ref)) {
         exception_throw(self, LANG(InternalError), "nothing to expand");
         return SLOT_ZERO;
     }
-    NameAndType declared = declaration_of(ARG(0).ref);
-    if (fill_if_null(self, ARG_HANDLE(0), &member_name, declared.name))
-        fill_if_null(self, ARG_HANDLE(0), &member_type, declared.descriptor);
+    member_fill_signature(self, ARG_HANDLE(0), &member_name, &member_type,
+                          declaration_of(ARG(0).ref));
     return SLOT_ZERO;
 }
 
@@ -419,8 +436,7 @@ VM_NATIVE(list_members, NATIVES, "getMembers", NULL)
             search_class(&search, super);
     }
     if (search.flags & SEARCH_INTERFACES) {
-        ITABLE_FOR_EACH(row, cls)
-        {
+        ITABLE_FOR_EACH(row, cls) {
             if (row->interface != meta_pack(cls))
                 search_class(&search, meta_unpack(row->interface));
         }

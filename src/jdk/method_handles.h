@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/vm.h"
+#include "runtime/known.h"
 
 #define INVOKE(simple_name) "java/lang/invoke/" #simple_name
 
@@ -18,6 +19,13 @@ static inline Method *member_name_method(Ref member)
 /* Resolves a MemberName to `method`, called as its declaration implies. The name and the type are
  * filled in when Java asks for them. */
 void member_name_set_method(Ref member, Method *method);
+
+/* The flags of a MemberName, less its kind, as a StackWalker's frame holds them. */
+uint32_t member_frame_flags(const Method *method);
+
+/* Gives each of the two fields its text as a String, unless it has a value already. */
+MAY_GC void member_fill_signature(Thread *self, Handle object, KnownField *name, KnownField *type,
+                                  NameAndType declared);
 
 /* Looks a method up as the instruction behind `kind` would (JVMS 5.4.3.5). A NULL `from` is
  * trusted. */

@@ -26,6 +26,11 @@ VmNative jdk_find_native(const Method *method)
     return NULL;
 }
 
+void natives_superseded_call(const char *function)
+{
+    fatal("this build of the JDK calls %s for a native method that Ibrik does not know", function);
+}
+
 /* These classes ask for their natives to be bound, which the rows have made needless. */
 VM_NATIVE(bound_already, "jdk/internal/misc/VM", "initialize", "()V")
 {

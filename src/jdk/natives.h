@@ -40,6 +40,15 @@ typedef struct {
  * ours. */
 #define JVM_EXPORT __attribute__((visibility("default"), used))
 
+/* A function that must exist for libjava to load, though it would only reach it through a native
+ * method that a row binds first. */
+#define JVM_SUPERSEDED(function)           \
+    JVM_EXPORT void function(void)         \
+    {                                      \
+        natives_superseded_call(__func__); \
+    }
+_Noreturn void natives_superseded_call(const char *function);
+
 /* The section holds pointers, because a sanitizer or the compiler may pad anything larger. */
 #define NATIVE_ROW(number, ...) NATIVE_ROW_NUMBERED(number, __VA_ARGS__)
 #define NATIVE_ROW_NUMBERED(number, function, owner, name, descriptor)                \

@@ -2,8 +2,8 @@
  * from outside. They lie in the metaspace, so that their buffers stay good in a snapshot. */
 #include "base/os.h"
 #include "jdk/natives.h"
-#include "runtime/call.h"
 #include "runtime/exceptions.h"
+#include "runtime/objects.h"
 
 #define PERF "jdk/internal/perf/Perf"
 
@@ -12,16 +12,13 @@ enum { NAME = 1, VARIABILITY, UNITS, VALUE, CAPACITY };
 
 static MAY_GC Slot new_counter(Thread *self, Bytes value, size_t capacity)
 {
-    KNOWN_METHOD(buffer_at, "java/nio/DirectByteBuffer", "<init>", "(JI)V");
-
     void *memory = meta_try_alloc(MAX(capacity, 1));
     if (!memory) {
         exception_throw_out_of_memory(self, "Metaspace");
         return SLOT_ZERO;
     }
     memcpy(memory, value.data, MIN(value.size, capacity));
-    Method *constructor = known_method(self, &buffer_at);
-    return slot_of_ref(call_new(self, constructor, (int64_t)(uintptr_t)memory, (int)capacity));
+    return slot_of_ref(jdk_new_direct_buffer(self, memory, (int32_t)capacity));
 }
 
 VM_NATIVE(create_long, PERF, "createLong", NULL)
@@ -62,4 +59,5 @@ VM_NATIVE(refuse_attach, PERF, "attach", NULL)
     return SLOT_ZERO;
 }
 
+VM_NATIVE_ALIAS(refuse_attach, PERF, "attach0", NULL);
 VM_NATIVE_ALIAS(refuse_attach, PERF, "detach", NULL);

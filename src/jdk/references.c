@@ -21,6 +21,16 @@ MAY_GC void jdk_register_finalizer(Thread *self, Handle object)
     call_java(self, known_method(self, &register_method), object);
 }
 
+JVM_EXPORT jboolean JVM_IsFinalizationEnabled(UNUSED JNIEnv *env)
+{
+    return JNI_TRUE;
+}
+
+/* It feeds only HotSpot's flight recorder. */
+JVM_EXPORT void JVM_ReportFinalizationComplete(UNUSED JNIEnv *env, UNUSED jobject finalizee)
+{
+}
+
 /* The thread stays SAFE, as asking about the list does not touch the heap. */
 JVM_EXPORT void JVM_WaitForReferencePendingList(UNUSED JNIEnv *env)
 {
@@ -72,3 +82,5 @@ VM_NATIVE(reference_clear, "java/lang/ref/Reference", "clear0", "()V")
     *referent_of(ARG(0).ref) = REF_NULL;
     return SLOT_ZERO;
 }
+
+VM_NATIVE_ALIAS(reference_clear, "java/lang/ref/PhantomReference", "clear0", "()V");

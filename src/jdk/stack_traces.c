@@ -3,8 +3,8 @@
 
 #include "classfile/attributes.h"
 #include "gc/allocate.h"
-#include "jdk/method_handles.h"
 #include "jdk/natives.h"
+#include "jdk/stack_frames.h"
 #include "jdk/threads.h"
 #include "jni/entry.h"
 #include "link/loading.h"
@@ -30,8 +30,6 @@ KNOWN_FIELD(element_line, LANG(StackTraceElement), "lineNumber");
 KNOWN_FIELD(mirror_name, LANG(Class), "name");
 KNOWN_FIELD(loader_name, LANG(ClassLoader), "name");
 KNOWN_FIELD(throwable_backtrace, LANG(Throwable), "backtrace");
-KNOWN_FIELD(frame_member, LANG(StackFrameInfo), "memberName");
-KNOWN_FIELD(frame_bci, LANG(StackFrameInfo), "bci");
 
 /* ---- One element ---- */
 
@@ -75,8 +73,8 @@ MAY_GC static bool element_fill(Thread *self, Handle element, const Method *meth
 JVM_EXPORT void JVM_InitStackTraceElement(JNIEnv *env, jobject element, jobject frame)
 {
     JNI_ENTER(env);
-    const Method *method = member_name_method(KNOWN(Ref, jni_ref(frame), frame_member));
-    uint32_t bci = KNOWN(uint32_t, jni_ref(frame), frame_bci);
+    const Method *method = stack_frame_method(jni_ref(frame));
+    uint32_t bci = stack_frame_bci(jni_ref(frame));
     int32_t line = LINE_NATIVE;
     if (!(method->access & ACC_NATIVE))
         line = image_line_number(method->owner->image, method->info, bci);
@@ -210,4 +208,30 @@ JVM_EXPORT jobjectArray JVM_DumpThreads(JNIEnv *env, UNUSED jclass cls, jobjectA
         VECTOR_FREE(&dumps[i].stack);
     }
     return exception_pending(self) ? NULL : jni_local(self, handle_get(traces));
+}
+
+static void drop_hidden_frames(StackCopy *stack)
+{
+    uint32_t kept = 0;
+    VECTOR_FOR_EACH(at, stack) {
+        if (!(at->method->flags & METHOD_HIDDEN))
+            stack->items[kept++] = *at;
+    }
+    stack->count = kept;
+}
+
+/* Returns null if the thread is not alive. */
+JVM_EXPORT jobject JVM_GetStackTrace(JNIEnv *env, jobject object)
+{
+    JNI_ENTER(env);
+    threads_start_deferred(self);
+    safepoint_begin(self);
+    const Thread *thread = jdk_thread_of(self, jni_ref(object));
+    StackCopy stack = thread ? stack_copy(self, thread, UINT32_MAX) : (StackCopy){0};
+    safepoint_end(self);
+
+    drop_hidden_frames(&stack);
+    Ref trace = thread ? stack_copy_elements(self, &stack) : REF_NULL;
+    VECTOR_FREE(&stack);
+    return jni_local(self, trace);
 }

@@ -1,12 +1,11 @@
 /* stack_walker.c - java.lang.StackWalker.
  *
- * JVM_CallStackWalk fills a first batch of frames and calls back into Java, which consumes them and
+ * callStackWalk fills a first batch of frames and calls back into Java, which consumes them and
  * asks for more. The walk lives in that C frame meanwhile; its address is the library's "anchor",
  * which the library uses only on this thread and only until the call returns.
  */
-#include "jdk/method_handles.h"
 #include "jdk/natives.h"
-#include "jni/entry.h"
+#include "jdk/stack_frames.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/stack_walk.h"
@@ -14,20 +13,16 @@
 #define ABSTRACT_WALKER "java/lang/StackStreamFactory$AbstractStackWalker"
 
 enum {
-    MODE_CLASSES_ONLY = 0x2,
     MODE_CALLER_CLASS = 0x4,
     MODE_SHOW_HIDDEN = 0x20,
 };
 
 KNOWN_METHOD(consume_frames, ABSTRACT_WALKER, "doStackWalk", "(JIIII)Ljava/lang/Object;");
-KNOWN_FIELD(frame_member, LANG(StackFrameInfo), "memberName");
-KNOWN_FIELD(frame_bci, LANG(StackFrameInfo), "bci");
 
 typedef struct {
     StackWalk walk;
     bool has_frame; /* the walk is at a frame that has not been handed out */
     bool shows_hidden;
-    bool classes_only;
 } Cursor;
 
 static void cursor_advance(Cursor *cursor)
@@ -44,12 +39,12 @@ static bool is_walker_class(const Class *cls, const Class *abstract_walker)
 }
 
 /* Starts at the frame that called the StackWalker, less `skip` more. */
-static Cursor cursor_open(const Thread *self, const Class *abstract_walker, jlong mode, jint skip)
+static Cursor cursor_open(const Thread *self, const Class *abstract_walker, int64_t mode,
+                          int32_t skip)
 {
     Cursor cursor = {
         .walk = stack_walk(self),
         .shows_hidden = (mode & MODE_SHOW_HIDDEN) && !(mode & MODE_CALLER_CLASS),
-        .classes_only = mode & MODE_CLASSES_ONLY,
     };
     do
         cursor_advance(&cursor);
@@ -59,32 +54,33 @@ static Cursor cursor_open(const Thread *self, const Class *abstract_walker, jlon
     return cursor;
 }
 
-/* Fills `frames` from `start` on, with classes or into its StackFrameInfos. Returns the end. */
-static jint fill_batch(Cursor *cursor, Ref frames, jint start, jint count)
+/* Where a batch goes: at most `count` frames, into `buffer` from `start` on. */
+typedef struct {
+    int32_t count, start;
+    Handle buffer;
+} Batch;
+
+/* Every release's methods end with these three parameters, the first of them in slot `k`. */
+#define BATCH_AT(k) ((Batch){ARG(k).i, ARG((k) + 1).i, ARG_HANDLE((k) + 2)})
+
+/* Returns the number of frames stored. */
+MAY_GC static int32_t fill_batch(Thread *self, Cursor *cursor, Batch batch)
 {
-    jint end = start;
-    for (; cursor->has_frame && end - start < count && end < array_length(frames); end++) {
-        Activation at = cursor->walk.at;
-        if (cursor->classes_only) {
-            array_store_ref(frames, end, at.method->owner->mirror);
-        } else {
-            Ref frame = ARRAY_DATA(Ref, frames)[end];
-            int32_t bci = activation_bci(at);
-            member_name_set_method(KNOWN(Ref, frame, frame_member), at.method);
-            KNOWN(int32_t, frame, frame_bci) = MAX(bci, 0);
-        }
+    int32_t room = MIN(batch.count, array_length(handle_get(batch.buffer)) - batch.start);
+    int32_t filled = 0;
+    while (cursor->has_frame && filled < room &&
+           stack_frame_store(self, batch.buffer, batch.start + filled, cursor->walk.at)) {
+        filled++;
         cursor_advance(cursor);
     }
-    return end;
+    return filled;
 }
 
-JVM_EXPORT jobject JVM_CallStackWalk(JNIEnv *env, jobject stream, jlong mode, jint skip, jint count,
-                                     jint start, jobjectArray frames)
+MAY_GC static Slot walk(Thread *self, Handle walker, int64_t mode, int32_t skip, Batch batch)
 {
-    JNI_ENTER(env);
     Method *consume = known_method(self, &consume_frames);
     if (!consume)
-        return NULL;
+        return SLOT_ZERO;
 
     Cursor cursor = cursor_open(self, consume->owner, mode, skip);
     if ((mode & MODE_CALLER_CLASS) && cursor.has_frame &&
@@ -93,17 +89,47 @@ JVM_EXPORT jobject JVM_CallStackWalk(JNIEnv *env, jobject stream, jlong mode, ji
         exception_throw(self, LANG(UnsupportedOperationException),
                         "StackWalker::getCallerClass called from @CallerSensitive '%s' method",
                         name);
-        return NULL;
+        return SLOT_ZERO;
     }
-    jint end = fill_batch(&cursor, jni_ref(frames), start, count);
-    Slot result = call_java(self, consume, jni_handle(stream), (int64_t)(intptr_t)&cursor, skip,
-                            count, start, end);
-    return jni_local(self, result.ref);
+    int32_t filled = fill_batch(self, &cursor, batch);
+    if (exception_pending(self))
+        return SLOT_ZERO;
+    return call_java(self, consume, walker, (int64_t)(intptr_t)&cursor, skip, filled, batch.start,
+                     batch.start + filled);
 }
 
-JVM_EXPORT jint JVM_MoreStackWalk(JNIEnv *env, UNUSED jobject stream, UNUSED jlong mode,
-                                  jlong anchor, jint count, jint start, jobjectArray frames)
+/* ---- The natives, whose parameters differ between releases ---- */
+
+#define CONTINUATION "Ljdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;"
+#define BATCH "II[Ljava/lang/Object;"
+#define OBJECT "Ljava/lang/Object;"
+
+VM_NATIVE(walk_thread, ABSTRACT_WALKER, "callStackWalk", "(JI" BATCH ")" OBJECT)
 {
-    JNI_ENTER(env);
-    return fill_batch((Cursor *)(intptr_t)anchor, jni_ref(frames), start, count);
+    return walk(self, ARG_HANDLE(0), ARG(1).j, ARG(3).i, BATCH_AT(4));
 }
+
+VM_NATIVE(walk_with_long_mode, ABSTRACT_WALKER, "callStackWalk",
+          "(JI" CONTINUATION BATCH ")" OBJECT)
+{
+    return walk(self, ARG_HANDLE(0), ARG(1).j, ARG(3).i, BATCH_AT(6));
+}
+
+VM_NATIVE(walk_with_int_mode, ABSTRACT_WALKER, "callStackWalk", "(II" CONTINUATION BATCH ")" OBJECT)
+{
+    return walk(self, ARG_HANDLE(0), ARG(1).i, ARG(2).i, BATCH_AT(5));
+}
+
+VM_NATIVE(fetch_to_end_index, ABSTRACT_WALKER, "fetchStackFrames", "(JJ" BATCH ")I")
+{
+    Batch batch = BATCH_AT(5);
+    return slot_of_int(batch.start + fill_batch(self, ARG(3).pointer, batch));
+}
+
+VM_NATIVE(fetch_and_count, ABSTRACT_WALKER, "fetchStackFrames", "(IJI" BATCH ")I")
+{
+    return slot_of_int(fill_batch(self, ARG(2).pointer, BATCH_AT(5)));
+}
+
+JVM_SUPERSEDED(JVM_CallStackWalk)
+JVM_SUPERSEDED(JVM_MoreStackWalk)

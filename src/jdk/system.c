@@ -64,6 +64,21 @@ JVM_EXPORT jboolean JVM_IsUseContainerSupport(void)
     return options.container_support;
 }
 
+JVM_EXPORT jboolean JVM_IsContainerized(void)
+{
+    return options.container_support;
+}
+
+JVM_EXPORT jboolean JVM_IsPreviewEnabled(void)
+{
+    return options.preview;
+}
+
+JVM_EXPORT jboolean JVM_IsStaticallyLinked(void)
+{
+    return JNI_FALSE;
+}
+
 /* The VM's own logs are buffered, and belong before whatever the shutdown hooks print. */
 JVM_EXPORT void JVM_BeforeHalt(void)
 {

@@ -1,8 +1,10 @@
 #include "jdk/threads.h"
 
+#include <jni.h>
 #include <unistd.h>
 
 #include "gc/allocate.h"
+#include "jdk/natives.h"
 #include "link/loading.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
@@ -17,6 +19,7 @@ enum { EETOP_DEFERRED = 1, MAX_DEFERRED = 8, NORMAL_PRIORITY = 5 };
 typedef struct LibraryThreads {
     Handle system_group, main_group;
     Handle main_thread; /* holds null once it has ended */
+    int64_t next_id;    /* the library counts here, through the address */
 
     Mutex lock; /* guards the rest; never held across a safepoint */
     Condition non_daemon_ended;
@@ -27,17 +30,27 @@ typedef struct LibraryThreads {
 
 #define THREAD LANG(Thread)
 #define GROUP LANG(ThreadGroup)
+#define HOLDER THREAD "$FieldHolder"
+
+/* A field that only platform threads need. It lies in the Thread, or in its holder if it has one.
+ */
+#define PLATFORM_FIELD(variable, own_name, held_name)                    \
+    static KnownField variable[] = {{.owner = THREAD, .name = own_name}, \
+                                    {.owner = HOLDER, .name = held_name}}
+#define PLATFORM(type, object, field) KNOWN(type, platform_fields(object), field[has_holders()])
 
 KNOWN_CLASS(thread_class, THREAD);
+KNOWN_CLASS(holder_class, HOLDER);
 KNOWN_FIELD(thread_eetop, THREAD, "eetop");
-KNOWN_FIELD(thread_status, THREAD, "threadStatus");
+KNOWN_FIELD(thread_holder, THREAD, "holder");
 KNOWN_FIELD(thread_interrupted, THREAD, "interrupted");
-KNOWN_FIELD(thread_daemon, THREAD, "daemon");
-KNOWN_FIELD(thread_priority, THREAD, "priority");
-KNOWN_FIELD(thread_stack_size, THREAD, "stackSize");
 KNOWN_FIELD(thread_name, THREAD, "name");
 KNOWN_FIELD(thread_id, THREAD, "tid");
-KNOWN_FIELD(thread_target, THREAD, "target");
+PLATFORM_FIELD(thread_status, "threadStatus", "threadStatus");
+PLATFORM_FIELD(thread_daemon, "daemon", "daemon");
+PLATFORM_FIELD(thread_priority, "priority", "priority");
+PLATFORM_FIELD(thread_stack_size, "stackSize", "stackSize");
+PLATFORM_FIELD(thread_task, "target", "task");
 KNOWN_METHOD(new_named_thread, THREAD, "<init>", "(L" GROUP ";Ljava/lang/String;)V");
 KNOWN_METHOD(new_unnamed_thread, THREAD, "<init>", "(L" GROUP ";Ljava/lang/Runnable;)V");
 KNOWN_METHOD(thread_run, THREAD, "run", "()V");
@@ -54,6 +67,23 @@ static LibraryThreads *library(void)
     return vm->runtime->library_threads;
 }
 
+static bool has_holders(void)
+{
+    return known_field_exists(&thread_holder);
+}
+
+/* Null for a virtual thread, and until the constructor has made the holder. */
+static Ref platform_fields(Ref object)
+{
+    return has_holders() ? KNOWN(Ref, object, thread_holder) : object;
+}
+
+static ThreadActivity status_of(Ref object)
+{
+    return ref_is_null(platform_fields(object)) ? ACTIVITY_NEW
+                                                : PLATFORM(uint32_t, object, thread_status);
+}
+
 static uintptr_t eetop_of(Ref object)
 {
     return __atomic_load_n(&KNOWN(uintptr_t, object, thread_eetop), __ATOMIC_SEQ_CST);
@@ -66,18 +96,18 @@ static void set_eetop(Ref object, uintptr_t eetop)
 
 static void set_status(Ref object, ThreadActivity activity)
 {
-    STORE_RELEASE(&KNOWN(uint32_t, object, thread_status), activity);
+    STORE_RELEASE(&PLATFORM(uint32_t, object, thread_status), activity);
 }
 
 static bool is_daemon(Ref object)
 {
-    return KNOWN(uint8_t, object, thread_daemon);
+    return PLATFORM(uint8_t, object, thread_daemon);
 }
 
-static void pair(Thread *thread, Ref object)
+static void pair(Thread *thread, Ref object, bool daemon)
 {
     thread->object = object;
-    thread->daemon = is_daemon(object);
+    thread->daemon = daemon;
     set_eetop(object, (uintptr_t)thread);
 }
 
@@ -90,6 +120,11 @@ char *jdk_thread_name(Ref object)
 {
     Ref name = KNOWN(Ref, object, thread_name);
     return ref_is_null(name) ? xstrdup("") : string_to_text(name);
+}
+
+JVM_EXPORT jlong JVM_GetNextThreadIdOffset(UNUSED JNIEnv *env, UNUSED jclass cls)
+{
+    return (jlong)(uintptr_t)&library()->next_id;
 }
 
 Handle jdk_system_thread_group(void)
@@ -156,11 +191,14 @@ MAY_GC static bool make_own_object(Thread *self, const char *name, Handle group,
     if (ref_is_null(object))
         return false;
 
-    KNOWN(int32_t, object, thread_priority) = NORMAL_PRIORITY;
-    KNOWN(uint8_t, object, thread_daemon) = daemon;
-    pair(self, object);
+    if (!has_holders())
+        PLATFORM(int32_t, object, thread_priority) = NORMAL_PRIORITY;
+    pair(self, object, daemon);
     call_java(self, constructor, (Handle){&self->object}, group, text);
-    return !exception_pending(self);
+    if (exception_pending(self))
+        return false;
+    PLATFORM(uint8_t, self->object, thread_daemon) = daemon;
+    return true;
 }
 
 static void become_live(Thread *self)
@@ -192,28 +230,36 @@ bool jdk_threads_boot(Thread *self)
     LibraryThreads *threads = vm->runtime->library_threads = meta_alloc(sizeof *threads);
     if (!make_groups(self, threads) || !known_class(self, &thread_class))
         return false;
-    threads_set_offsets((ThreadOffsets){.interrupted = known_offset(&thread_interrupted),
-                                        .status = known_offset(&thread_status)});
+    if (has_holders() && !known_class(self, &holder_class))
+        return false;
+    threads_set_offsets((ThreadOffsets){
+        .interrupted = known_offset(&thread_interrupted),
+        .status_holder = has_holders() ? known_offset(&thread_holder) : 0,
+        .status = known_offset(&thread_status[has_holders()]),
+    });
 
-    /* System.initPhase1 adds this one to its group. */
+    /* Where groups list their threads, System.initPhase1 adds this one. */
     if (!make_own_object(self, "main", threads->main_group, false))
         return false;
     threads->main_thread = handle_table_add(HANDLES_GLOBAL, self->object);
+    threads->next_id = jdk_thread_id(self->object) + 1;
     become_live(self);
     return true;
 }
 
 void jdk_threads_restore(Thread *self)
 {
-    pair(self, handle_get(library()->main_thread));
+    pair(self, handle_get(library()->main_thread), false);
 }
 
 bool jdk_thread_attach(Thread *self, const char *name, Handle group, bool daemon)
 {
     if (ref_is_null(handle_get(group)))
         group = library()->main_group;
-    if (make_own_object(self, name, group, daemon))
-        call_java(self, known_method(self, &group_add), group, (Handle){&self->object});
+    Method *add =
+        make_own_object(self, name, group, daemon) ? known_method_probe(self, &group_add) : NULL;
+    if (add)
+        call_java(self, add, group, (Handle){&self->object});
     if (!exception_pending(self)) {
         become_live(self);
         return true;
@@ -277,12 +323,12 @@ static void run_java_thread(Thread *self, UNUSED void *argument)
 /* Leaves eetop as it was on failure. */
 static bool launch(Ref object)
 {
-    int64_t stack_size = KNOWN(int64_t, object, thread_stack_size);
+    int64_t stack_size = PLATFORM(int64_t, object, thread_stack_size);
     Thread *thread = thread_new((size_t)MAX(stack_size, 0));
     if (!thread)
         return false;
     uintptr_t earlier = eetop_of(object);
-    pair(thread, object);
+    pair(thread, object, is_daemon(object));
     thread_set_activity(thread, ACTIVITY_RUNNABLE);
     if (thread_launch(thread, run_java_thread, NULL))
         return true;
@@ -306,7 +352,7 @@ static ThreadActivity idle_activity(Ref object)
     if (is_instance_of(object, "java/lang/ref/Finalizer$FinalizerThread"))
         return ACTIVITY_WAITING;
     if (is_instance_of(object, "jdk/internal/misc/InnocuousThread") &&
-        is_instance_of(KNOWN(Ref, object, thread_target), "jdk/internal/ref/CleanerImpl"))
+        is_instance_of(PLATFORM(Ref, object, thread_task), "jdk/internal/ref/CleanerImpl"))
         return ACTIVITY_TIMED_WAITING;
     return ACTIVITY_NEW;
 }
@@ -329,7 +375,7 @@ static bool defer(Ref object)
 
 void jdk_thread_start(Thread *self, Ref object)
 {
-    if (eetop_of(object) || KNOWN(uint32_t, object, thread_status) != ACTIVITY_NEW) {
+    if (eetop_of(object) || status_of(object) != ACTIVITY_NEW) {
         exception_throw_bare(self, LANG(IllegalThreadStateException));
         return;
     }
@@ -387,7 +433,7 @@ Ref jdk_all_threads(Thread *self)
     threads_lock();
     for (const Thread *thread = threads_first(); thread; thread = thread->next) {
         Ref object = {LOAD_RELAXED(&thread->object.bits)};
-        if (!ref_is_null(object) && (KNOWN(uint32_t, object, thread_status) & ACTIVITY_ALIVE))
+        if (!ref_is_null(object) && (status_of(object) & ACTIVITY_ALIVE))
             VECTOR_PUSH(&found, handle_new(self, object));
     }
     threads_unlock();

@@ -19,6 +19,8 @@ VM_NATIVE(object_wait, LANG(Object), "wait", "(J)V")
     return SLOT_ZERO;
 }
 
+VM_NATIVE_ALIAS(object_wait, LANG(Object), "wait0", "(J)V");
+
 VM_NATIVE(object_notify, LANG(Object), "notify", "()V")
 {
     monitor_notify(self, ARG(0).ref, false);
@@ -88,6 +90,9 @@ JVM_EXPORT jobject JVM_CurrentThread(JNIEnv *env, UNUSED jclass cls)
     return jni_local(self, self->object);
 }
 
+VM_NATIVE_ALIAS(current_thread_object, LANG(Thread), "currentCarrierThread", NULL);
+JVM_SUPERSEDED(JVM_CurrentCarrierThread)
+
 MAY_GC static bool holds_lock(Thread *self, Ref object)
 {
     if (!ref_is_null(object))
@@ -118,16 +123,36 @@ JVM_EXPORT void JVM_Yield(UNUSED JNIEnv *env, UNUSED jclass cls)
     sched_yield();
 }
 
-JVM_EXPORT void JVM_Sleep(JNIEnv *env, UNUSED jclass cls, jlong milliseconds)
+MAY_GC static void sleep_for(Thread *self, int64_t time, int64_t ns_per_unit)
 {
-    if (milliseconds == 0)
-        sched_yield();
-    JNI_ENTER(env);
-    if (milliseconds < 0)
+    if (time < 0) {
         exception_throw(self, LANG(IllegalArgumentException), "timeout value is negative");
-    else
-        thread_sleep(self, milliseconds ? deadline_after(milliseconds, NS_PER_MILLISECOND) : 0);
+        return;
+    }
+    if (time == 0) {
+        thread_enter_safe(self);
+        sched_yield();
+        thread_leave_safe(self);
+    }
+    thread_sleep(self, time ? deadline_after(time, ns_per_unit) : 0);
 }
+
+/* JVM_Sleep has taken either unit, so only the method's name tells which. */
+VM_NATIVE(sleep_milliseconds, LANG(Thread), "sleep", "(J)V")
+{
+    sleep_for(self, ARG(0).j, NS_PER_MILLISECOND);
+    return SLOT_ZERO;
+}
+
+VM_NATIVE(sleep_nanoseconds, LANG(Thread), "sleep0", "(J)V")
+{
+    sleep_for(self, ARG(0).j, 1);
+    return SLOT_ZERO;
+}
+
+VM_NATIVE_ALIAS(sleep_nanoseconds, LANG(Thread), "sleepNanos0", "(J)V");
+JVM_SUPERSEDED(JVM_Sleep)
+JVM_SUPERSEDED(JVM_SleepNanos)
 
 JVM_EXPORT void JVM_Interrupt(JNIEnv *env, jobject object)
 {

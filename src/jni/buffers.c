@@ -1,10 +1,9 @@
 /* buffers.c - java.nio's direct buffers from native code. */
 #include "jni/table.h"
-#include "runtime/call.h"
+#include "model/upcalls.h"
 #include "runtime/exceptions.h"
+#include "runtime/known.h"
 
-KNOWN_METHOD(buffer_of_int, "java/nio/DirectByteBuffer", "<init>", "(JI)V");
-KNOWN_METHOD(buffer_of_long, "java/nio/DirectByteBuffer", "<init>", "(JJ)V");
 KNOWN_CLASS(direct_buffer, "sun/nio/ch/DirectBuffer");
 KNOWN_FIELD(buffer_address, "java/nio/Buffer", "address");
 KNOWN_FIELD(buffer_capacity, "java/nio/Buffer", "capacity");
@@ -17,11 +16,7 @@ static jobject NewDirectByteBuffer(JNIEnv *env, void *address, jlong capacity)
                         "JNI NewDirectByteBuffer passed capacity %lld", (long long)capacity);
         return NULL;
     }
-    int64_t start = (int64_t)(uintptr_t)address;
-    Method *constructor = known_method_probe(self, &buffer_of_int);
-    if (constructor || exception_pending(self))
-        return jni_local(self, call_new(self, constructor, start, (int)capacity));
-    return jni_local(self, call_new(self, known_method(self, &buffer_of_long), start, capacity));
+    return jni_local(self, jdk_new_direct_buffer(self, address, (int32_t)capacity));
 }
 
 MAY_GC static bool is_direct(Thread *self, jobject buffer)

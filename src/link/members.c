@@ -3,20 +3,23 @@
 #include "gc/barrier.h"
 #include "link/state.h"
 #include "model/intrinsics.h"
+#include "model/upcalls.h"
 
 typedef struct {
     const char *owner, *name, *descriptor;
 } Injection;
 
+/* One that the class declares itself is not added. */
 static const Injection injections[] = {
     {"java/lang/Class", "vm.class", "I"},
     {"java/lang/Class", "vm.cells", OBJECT_TYPE},
     {"java/lang/Class", "vm.protection_domain", OBJECT_TYPE},
-    {"java/lang/Class", "vm.signers", OBJECT_TYPE},
+    {"java/lang/Class", "signers", OBJECT_TYPE},
     {"java/lang/ClassLoader", "vm.loader", "I"},
     {"java/lang/ClassLoader", "vm.kept", OBJECT_TYPE},
     {"java/lang/Module", "vm.module", "I"},
     {"java/lang/invoke/MemberName", "vm.target", "I"},
+    {"java/lang/invoke/ResolvedMethodName", "vm.method", "I"},
 };
 
 static const struct {
@@ -49,13 +52,23 @@ static Field declared_field(const Class *cls, const FieldInfo *info)
     };
 }
 
+static bool is_wanted(const Injection *injection, const Class *cls)
+{
+    if (strcmp(injection->owner, cls->name) != 0)
+        return false;
+    for (uint32_t i = 0; i < cls->image->field_count; i++)
+        if (strcmp(image_field_name(cls->image, image_field(cls->image, i)), injection->name) == 0)
+            return false;
+    return true;
+}
+
 static void create_fields(Class *cls)
 {
     const Injection *injected[COUNT_OF(injections)];
     uint32_t injected_count = 0, declared_count = cls->image->field_count;
     if (is_core_class(cls))
         for (size_t i = 0; i < COUNT_OF(injections); i++)
-            if (strcmp(injections[i].owner, cls->name) == 0)
+            if (is_wanted(&injections[i], cls))
                 injected[injected_count++] = &injections[i];
 
     cls->field_count = declared_count + injected_count;
@@ -230,6 +243,7 @@ bool mirror_create(Thread *self, Class *cls)
     handle_new(self, mirror);
     field_store_ref(mirror, link->mirror_loader, class_loader_object(cls));
     field_store_ref(mirror, link->mirror_module, handle_get(cls->package->module->object));
+    jdk_describe_mirror(cls);
     if (!(cls->flags & CLASS_UNLOADABLE)) {
         MUTEX_GUARD(&link->lock);
         VECTOR_PUSH_IN(&link->arena, &link->permanent_mirrors, mirror);

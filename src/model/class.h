@@ -59,7 +59,7 @@ enum {
 };
 
 enum {
-    FIELD_INJECTED = 1 << 0, /* the VM's own, named "vm.*" and invisible to Java */
+    FIELD_INJECTED = 1 << 0, /* added by the VM, and invisible to Java */
     FIELD_STABLE = 1 << 1,
     FIELD_TRUSTED_FINAL =
         1 << 2, /* reflection may not write it: static, or of a record or hidden class */

@@ -89,6 +89,7 @@ struct Thread {
     uint32_t permit;      /* LockSupport's */
     bool out_of_memory;   /* an OutOfMemoryError is under construction */
     bool daemon;
+    Ref scoped_value_cache; /* the library's Object[], or null */
 };
 
 static inline bool exception_pending(const Thread *self)

@@ -104,6 +104,12 @@ MAY_GC Slot jni_call_native(Thread *self, Method *method, Slot *arguments);
 typedef Slot (*VmNative)(Thread *self, Slot *arguments);
 VmNative jdk_find_native(const Method *method);
 
+/* Returns a direct ByteBuffer over memory that it does not own. */
+MAY_GC Ref jdk_new_direct_buffer(Thread *self, void *address, int32_t capacity);
+
+/* Fills in the fields of a new mirror from which the class library answers questions itself. */
+void jdk_describe_mirror(const Class *cls);
+
 /* Returns the address of a JNI function in libjava or in the libraries of the class's loader. */
 MAY_GC void *jdk_find_jni_function(Thread *self, Method *method, const char *symbol);
 

@@ -49,12 +49,13 @@ Method *known_method(Thread *self, KnownMethod *known)
 
 bool known_field_exists(KnownField *known)
 {
-    if (LOAD_RELAXED(&known->offset))
-        return true;
+    uint32_t offset = LOAD_RELAXED(&known->offset);
+    if (offset)
+        return offset != KNOWN_ABSENT;
     const Class *owner = link_loaded_boot_class(known->owner);
     const Field *field = owner ? class_declared_field(owner, known->name, NULL) : NULL;
-    if (field)
-        STORE_RELAXED(&known->offset, field->offset);
+    if (owner)
+        STORE_RELAXED(&known->offset, field ? field->offset : KNOWN_ABSENT);
     return field != NULL;
 }
 

@@ -16,8 +16,11 @@ typedef struct {
 typedef struct {
     const char *owner;
     const char *name;
-    uint32_t offset;
+    uint32_t offset; /* zero until it is sought */
 } KnownField;
+
+/* The offset of a field that its owner turned out to lack. */
+enum { KNOWN_ABSENT = 1 };
 
 typedef struct {
     const char *owner;
@@ -48,7 +51,7 @@ uint32_t known_field_find(KnownField *known);
 static inline uint32_t known_offset(KnownField *known)
 {
     uint32_t offset = LOAD_RELAXED(&known->offset);
-    return LIKELY(offset) ? offset : known_field_find(known);
+    return LIKELY(offset > KNOWN_ABSENT) ? offset : known_field_find(known);
 }
 
 /* An lvalue; store references with known_set_ref. */

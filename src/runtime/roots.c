@@ -9,6 +9,7 @@ static void visit_thread(Thread *thread, RefVisitor *visitor)
     visitor->visit(visitor, &thread->object);
     visitor->visit(visitor, &thread->exception);
     visitor->visit(visitor, &thread->blocked_on);
+    visitor->visit(visitor, &thread->scoped_value_cache);
     for (Ref *entry = thread->lock_base; entry != thread->lock_top; entry++)
         visitor->visit(visitor, entry);
     handle_area_visit(thread, visitor);

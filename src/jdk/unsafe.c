@@ -8,7 +8,7 @@
 #include "runtime/array_copy.h"
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"
-#include "runtime/stack_walk.h"
+#include "runtime/raw_access.h"
 #include "runtime/strings.h"
 
 #define UNSAFE_NATIVE(function, name) VM_NATIVE(function, UNSAFE_CLASS, name, NULL)
@@ -41,10 +41,32 @@ UNSAFE_NATIVE(free_memory, "freeMemory0")
     return SLOT_ZERO;
 }
 
-UNSAFE_NATIVE(set_memory, "setMemory0")
+/* An accessor is called as a native only once its leaf has met a fault. */
+UNSAFE_NATIVE(throw_fault, "copyMemory0")
+{
+    exception_throw(self, LANG(InternalError),
+                    "a fault occurred in an unsafe memory access operation");
+    return SLOT_ZERO;
+}
+
+#define AS_FAULTING(id, owner, name, descriptor) VM_NATIVE_ALIAS(throw_fault, owner, name, NULL);
+UNSAFE_ACCESSES(AS_FAULTING)
+#undef AS_FAULTING
+
+MAY_GC static Slot access_or_throw(Thread *self, Slot *arguments, Leaf access)
+{
+    return raw_access_run(self, arguments, access).done ? SLOT_ZERO : throw_fault(self, arguments);
+}
+
+static LeafResult fill(UNUSED Thread *self, const Slot *arguments)
 {
     memset(unsafe_address(ARG(1).ref, ARG(2).j), ARG(6).i, ARG(4).bits);
-    return SLOT_ZERO;
+    return (LeafResult){.done = true};
+}
+
+UNSAFE_NATIVE(set_memory, "setMemory0")
+{
+    return access_or_throw(self, arguments, fill);
 }
 
 static void copy_swapped(char *to, const char *from, size_t width)
@@ -57,7 +79,7 @@ static void copy_swapped(char *to, const char *from, size_t width)
         *(Unaligned64 *)to = __builtin_bswap64(*(const Unaligned64 *)from);
 }
 
-UNSAFE_NATIVE(copy_swap_memory, "copySwapMemory0")
+static LeafResult copy_all_swapped(UNUSED Thread *self, const Slot *arguments)
 {
     const char *from = unsafe_address(ARG(1).ref, ARG(2).j);
     char *to = unsafe_address(ARG(4).ref, ARG(5).j);
@@ -67,7 +89,12 @@ UNSAFE_NATIVE(copy_swap_memory, "copySwapMemory0")
         size_t at = backwards ? size - width - done : done;
         copy_swapped(to + at, from + at, width);
     }
-    return SLOT_ZERO;
+    return (LeafResult){.done = true};
+}
+
+UNSAFE_NATIVE(copy_swap_memory, "copySwapMemory0")
+{
+    return access_or_throw(self, arguments, copy_all_swapped);
 }
 
 /* Returns the field of a java.lang.reflect.Field, if its ACC_STATIC bit is `kind`. */
@@ -181,44 +208,3 @@ UNSAFE_NATIVE(write_back, "writeback0")
 }
 VM_NATIVE_ALIAS(write_back, UNSAFE_CLASS, "writebackPreSync0", NULL);
 VM_NATIVE_ALIAS(write_back, UNSAFE_CLASS, "writebackPostSync0", NULL);
-
-/* ---- ScopedMemoryAccess ---- */
-
-/* A @Scoped method calls nothing deeper than this. */
-enum { SCOPED_DEPTH_MAXIMUM = 10 };
-
-typedef struct {
-    RefVisitor visitor;
-    Ref wanted;
-    bool found;
-} RefSearch;
-
-static void compare_slot(RefVisitor *visitor, Ref *slot)
-{
-    RefSearch *search = (RefSearch *)visitor;
-    search->found |= ref_equals(*slot, search->wanted);
-}
-
-static bool is_accessing(const Thread *thread, Ref scope)
-{
-    StackWalk walk = stack_walk(thread);
-    for (int depth = 0; depth < SCOPED_DEPTH_MAXIMUM && stack_walk_next(&walk); depth++) {
-        if (walk.at.method->flags & METHOD_SCOPED) {
-            RefSearch search = {{compare_slot}, scope, false};
-            stack_visit(thread, &search.visitor);
-            return search.found;
-        }
-    }
-    return false;
-}
-
-/* Returns whether no thread is in the middle of an access through the scope. */
-VM_NATIVE(close_scope, "jdk/internal/misc/ScopedMemoryAccess", "closeScope0", NULL)
-{
-    safepoint_begin(self);
-    const Thread *thread = threads_first();
-    while (thread && !is_accessing(thread, ARG(1).ref))
-        thread = thread->next;
-    safepoint_end(self);
-    return slot_of_int(!thread);
-}

@@ -29,6 +29,24 @@
     X(put##Type##Unaligned, UNSAFE_CLASS, "put" #Type "Unaligned", "(" OBJECT_TYPE "J" D ")V")
 
 /* clang-format off */
+#define UNSAFE_ACCESSES(X) \
+    UNSAFE_ACCESSORS(X, Boolean, "Z") \
+    UNSAFE_ACCESSORS(X, Byte, "B") \
+    UNSAFE_ACCESSORS(X, Char, "C") \
+    UNSAFE_ACCESSORS(X, Short, "S") \
+    UNSAFE_ACCESSORS(X, Int, "I") \
+    UNSAFE_ACCESSORS(X, Long, "J") \
+    UNSAFE_ACCESSORS(X, Float, "F") \
+    UNSAFE_ACCESSORS(X, Double, "D") \
+    UNSAFE_ACCESSORS(X, Reference, OBJECT_TYPE) \
+    UNSAFE_ATOMICS(X, Int, "I") \
+    UNSAFE_ATOMICS(X, Long, "J") \
+    UNSAFE_ATOMICS(X, Reference, OBJECT_TYPE) \
+    UNSAFE_UNALIGNED(X, Char, "C") \
+    UNSAFE_UNALIGNED(X, Short, "S") \
+    UNSAFE_UNALIGNED(X, Int, "I") \
+    UNSAFE_UNALIGNED(X, Long, "J")
+
 #define INTRINSICS(X) \
     /* These five are made by the VM for each erased descriptor. */ \
     X(invokeBasic,     "java/lang/invoke/MethodHandle", "invokeBasic", "") \
@@ -118,22 +136,7 @@
     X(fullFence,       UNSAFE_CLASS, "fullFence", "()V") \
     X(getAndAddInt,    UNSAFE_CLASS, "getAndAddInt", "(" OBJECT_TYPE "JI)I") \
     X(getAndAddLong,   UNSAFE_CLASS, "getAndAddLong", "(" OBJECT_TYPE "JJ)J") \
-    UNSAFE_ACCESSORS(X, Boolean, "Z") \
-    UNSAFE_ACCESSORS(X, Byte, "B") \
-    UNSAFE_ACCESSORS(X, Char, "C") \
-    UNSAFE_ACCESSORS(X, Short, "S") \
-    UNSAFE_ACCESSORS(X, Int, "I") \
-    UNSAFE_ACCESSORS(X, Long, "J") \
-    UNSAFE_ACCESSORS(X, Float, "F") \
-    UNSAFE_ACCESSORS(X, Double, "D") \
-    UNSAFE_ACCESSORS(X, Reference, OBJECT_TYPE) \
-    UNSAFE_ATOMICS(X, Int, "I") \
-    UNSAFE_ATOMICS(X, Long, "J") \
-    UNSAFE_ATOMICS(X, Reference, OBJECT_TYPE) \
-    UNSAFE_UNALIGNED(X, Char, "C") \
-    UNSAFE_UNALIGNED(X, Short, "S") \
-    UNSAFE_UNALIGNED(X, Int, "I") \
-    UNSAFE_UNALIGNED(X, Long, "J")
+    UNSAFE_ACCESSES(X)
 /* clang-format on */
 
 #define AS_ENUM(id, owner, name, descriptor) INTRINSIC_##id,

@@ -8,6 +8,7 @@
 #include <ucontext.h>
 #include <unistd.h>
 
+#include "runtime/raw_access.h"
 #include "runtime/stack_walk.h"
 #include "runtime/threads.h"
 
@@ -116,6 +117,8 @@ static void on_fault(int signal, siginfo_t *info, void *context)
 {
     Thread *self = thread_current();
     int saved_errno = errno;
+    if (signal == SIGBUS && info->si_code > 0)
+        raw_access_abandon();
     if (signal == SIGSEGV && self && !LOAD_RELAXED(&reporter) &&
         jit_handle_fault(self, info->si_addr, context)) {
         errno = saved_errno;
@@ -129,10 +132,26 @@ static void on_ignored(UNUSED int signal)
 {
 }
 
+void crash_lend_stack(void *stack)
+{
+    stack_t earlier;
+    sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = CRASH_STACK_SIZE}, &earlier);
+    if (!(earlier.ss_flags & SS_DISABLE))
+        sigaltstack(&earlier, NULL);
+}
+
+void crash_reclaim_stack(const void *stack)
+{
+    stack_t current;
+    if (sigaltstack(NULL, &current) == 0 && current.ss_sp == stack)
+        sigaltstack(&(stack_t){.ss_flags = SS_DISABLE}, NULL);
+}
+
 void crash_install_handlers(void)
 {
     static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
-    struct sigaction report = {.sa_sigaction = on_fault, .sa_flags = SA_SIGINFO | SA_NODEFER};
+    struct sigaction report = {.sa_sigaction = on_fault,
+                               .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
     for (size_t i = 0; i < COUNT_OF(faults); i++)
         sigaction(faults[i], &report, NULL);
 

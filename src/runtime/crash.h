@@ -3,3 +3,10 @@
 #pragma once
 
 void crash_install_handlers(void);
+
+enum { CRASH_STACK_SIZE = 64 << 10 };
+
+/* Makes the calling thread handle faults on `stack`, so that even one that has overflowed its C
+ * stack gets a report. A thread that an application has given such a stack keeps that one. */
+void crash_lend_stack(void *stack);
+void crash_reclaim_stack(const void *stack);

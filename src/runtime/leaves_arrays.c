@@ -113,7 +113,7 @@ LEAF(equalChars)
 }
 
 /* Without a mismatch, the result is the complement of the count left unchecked, which is none. */
-LEAF(vectorizedMismatch)
+RAW_LEAF(vectorizedMismatch, ref_is_null(ARG(0).ref) || ref_is_null(ARG(3).ref))
 {
     int32_t length = ARG(6).i, log2 = ARG(7).i;
     if (length < 0 || log2 < 0 || log2 > 3)

@@ -2,7 +2,7 @@
  * files leaves*.c include it. */
 #pragma once
 
-#include "runtime/leaves.h"
+#include "runtime/raw_access.h"
 
 /* clang-format off */
 #define OBJECT_LEAVES(X) \
@@ -33,7 +33,6 @@
     X(compareAndSet##Type) X(compareAndExchange##Type)
 #define UNALIGNED_LEAVES(X, Type) X(get##Type##Unaligned) X(put##Type##Unaligned)
 
-/* None of these ever declines. */
 #define UNSAFE_LEAVES(X) \
     X(copyMemory) X(loadFence) X(storeFence) X(fullFence) X(getAndAddInt) X(getAndAddLong) \
     ACCESSOR_LEAVES(X, Boolean) ACCESSOR_LEAVES(X, Byte) ACCESSOR_LEAVES(X, Char) \
@@ -47,6 +46,17 @@
 /* clang-format on */
 
 #define LEAF(id) LeafResult leaf_##id(UNUSED Thread *self, UNUSED const Slot *arguments)
+
+/* A leaf that reaches outside the heap if `is_raw`, and declines if it then faults. */
+#define RAW_LEAF(id, is_raw)                                            \
+    static LeafResult access_##id(Thread *self, const Slot *arguments); \
+    LEAF(id)                                                            \
+    {                                                                   \
+        return (is_raw) ? raw_access_run(self, arguments, access_##id)  \
+                        : access_##id(self, arguments);                 \
+    }                                                                   \
+    static inline LeafResult access_##id(UNUSED Thread *self, const Slot *arguments)
+
 #define ARG(k) (arguments[-(k)])
 #define DECLINED ((LeafResult){SLOT_ZERO, false})
 

@@ -5,6 +5,7 @@
 
 enum { FIRST_OPERAND = 4 };
 
+#define ACCESS_LEAF(id) RAW_LEAF(id, ref_is_null(ARG(1).ref))
 #define TARGET(Type) ((Type *)unsafe_address(ARG(1).ref, ARG(2).j))
 #define OPERAND(Type, n) ((Type)ARG(FIRST_OPERAND + (n) * (sizeof(Type) == 8 ? 2 : 1)).bits)
 #define GIVE(value) (sizeof(value) == 8 ? give_long((int64_t)(value)) : give_int((int32_t)(value)))
@@ -15,13 +16,13 @@ enum { FIRST_OPERAND = 4 };
 
 /* A plain access need not be aligned. */
 #define PLAIN_LEAVES(get, put, Type, after_store)   \
-    LEAF(get)                                       \
+    ACCESS_LEAF(get)                                \
     {                                               \
         Type value;                                 \
         memcpy(&value, TARGET(char), sizeof value); \
         return GIVE(value);                         \
     }                                               \
-    LEAF(put)                                       \
+    ACCESS_LEAF(put)                                \
     {                                               \
         Type value = OPERAND(Type, 0);              \
         memcpy(TARGET(char), &value, sizeof value); \
@@ -30,7 +31,7 @@ enum { FIRST_OPERAND = 4 };
     }
 
 #define STORE_LEAF(id, Type, order, after_store)                 \
-    LEAF(id)                                                     \
+    ACCESS_LEAF(id)                                              \
     {                                                            \
         __atomic_store_n(TARGET(Type), OPERAND(Type, 0), order); \
         after_store();                                           \
@@ -40,7 +41,7 @@ enum { FIRST_OPERAND = 4 };
 #define DEFINE_ACCESSORS(Name, Type, after_store)                        \
     PLAIN_LEAVES(get##Name, put##Name, Type, after_store)                \
     STORE_LEAF(put##Name##Volatile, Type, __ATOMIC_SEQ_CST, after_store) \
-    LEAF(get##Name##Volatile)                                            \
+    ACCESS_LEAF(get##Name##Volatile)                                     \
     {                                                                    \
         Type value = __atomic_load_n(TARGET(Type), __ATOMIC_SEQ_CST);    \
         return GIVE(value);                                              \
@@ -53,20 +54,20 @@ enum { FIRST_OPERAND = 4 };
 #define DEFINE_ATOMICS(Name, Type, after_store)                         \
     STORE_LEAF(put##Name##Release, Type, __ATOMIC_RELEASE, after_store) \
     STORE_LEAF(put##Name##Opaque, Type, __ATOMIC_RELAXED, after_store)  \
-    LEAF(getAndSet##Name)                                               \
+    ACCESS_LEAF(getAndSet##Name)                                        \
     {                                                                   \
         Type seen = EXCHANGE(TARGET(Type), OPERAND(Type, 0));           \
         after_store();                                                  \
         return GIVE(seen);                                              \
     }                                                                   \
-    LEAF(compareAndSet##Name)                                           \
+    ACCESS_LEAF(compareAndSet##Name)                                    \
     {                                                                   \
         Type seen = OPERAND(Type, 0);                                   \
         bool swapped = COMPARE_AND_SWAP(Type, seen);                    \
         after_store();                                                  \
         return give_int(swapped);                                       \
     }                                                                   \
-    LEAF(compareAndExchange##Name)                                      \
+    ACCESS_LEAF(compareAndExchange##Name)                               \
     {                                                                   \
         Type seen = OPERAND(Type, 0);                                   \
         COMPARE_AND_SWAP(Type, seen);                                   \
@@ -98,14 +99,14 @@ DEFINE_UNALIGNED(Long,  int64_t)
 /* clang-format on */
 
 /* Any byte but zero reads as true. */
-LEAF(getBoolean)
+ACCESS_LEAF(getBoolean)
 {
-    return give_int(leaf_getByte(self, arguments).value.i != 0);
+    return give_int(access_getByte(self, arguments).value.i != 0);
 }
 
-LEAF(getBooleanVolatile)
+ACCESS_LEAF(getBooleanVolatile)
 {
-    return give_int(leaf_getByteVolatile(self, arguments).value.i != 0);
+    return give_int(access_getByteVolatile(self, arguments).value.i != 0);
 }
 
 LEAF(putBoolean)
@@ -118,18 +119,18 @@ LEAF(putBooleanVolatile)
     return leaf_putByteVolatile(self, arguments);
 }
 
-LEAF(getAndAddInt)
+ACCESS_LEAF(getAndAddInt)
 {
     return give_int(FETCH_ADD(TARGET(int32_t), OPERAND(int32_t, 0)));
 }
 
-LEAF(getAndAddLong)
+ACCESS_LEAF(getAndAddLong)
 {
     return give_long(FETCH_ADD(TARGET(int64_t), OPERAND(int64_t, 0)));
 }
 
 /* Copies in units as wide as both addresses and the size are aligned to, as Unsafe specifies. */
-LEAF(copyMemory)
+RAW_LEAF(copyMemory, ref_is_null(ARG(1).ref) || ref_is_null(ARG(4).ref))
 {
     char *from = TARGET(char), *to = unsafe_address(ARG(4).ref, ARG(5).j);
     size_t size = ARG(7).bits;

@@ -24,7 +24,8 @@
 #define KEPT_STACK_TOP (16 * KB)
 enum { KEPT_STACKS = 16, CACHE_LINE_SIZE = 64 };
 
-/* From its low end: a guard page, the headroom, then `size` bytes for frames. */
+/* From its low end: a guard page, the stack for faults, the headroom, then `size` bytes for frames.
+ */
 typedef struct {
     char *mapping;
     size_t size;
@@ -73,7 +74,12 @@ Thread *threads_first(void)
 
 static size_t mapping_size(JavaStack stack)
 {
-    return OS_PAGE_SIZE + JAVA_STACK_HEADROOM + stack.size;
+    return OS_PAGE_SIZE + CRASH_STACK_SIZE + JAVA_STACK_HEADROOM + stack.size;
+}
+
+static void *crash_stack_of(const Thread *thread)
+{
+    return ((const ThreadRecord *)thread)->stack.mapping + OS_PAGE_SIZE;
 }
 
 static JavaStack take_kept_stack(size_t size)
@@ -212,6 +218,7 @@ static void adopt_os_thread(Thread *self)
 {
     current_thread = self;
     self->c_stack_limit = find_c_stack_limit();
+    crash_lend_stack(crash_stack_of(self));
     clockid_t clock;
     if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
         STORE_RELAXED(&((ThreadRecord *)self)->cpu_clock, clock);
@@ -238,6 +245,7 @@ void thread_detach(Thread *self)
     if (safepoint_requested(self))
         safepoint_announce();
     current_thread = NULL;
+    crash_reclaim_stack(crash_stack_of(self));
     thread_dispose(self);
 }
 

@@ -70,6 +70,8 @@ target_link_libraries(jvm PRIVATE ${vm_libraries})
 target_link_options(jvm PRIVATE LINKER:-Bsymbolic "LINKER:--version-script=${exports}")
 set_target_properties(jvm PROPERTIES LIBRARY_OUTPUT_DIRECTORY lib/ibrik LINK_DEPENDS "${exports}")
 
+include(cmake/Training.cmake)
+
 # The launcher finds the VM at ../lib/ibrik, in the build tree and when installed.
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)

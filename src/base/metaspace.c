@@ -184,6 +184,13 @@ static void free_large(Meta32 start, uint32_t size)
     *link = meta_pack(extent);
 }
 
+void metaspace_seal(void)
+{
+    MUTEX_GUARD(&lock);
+    carve_to_page_boundary();
+    *allocator() = (Allocator){.carved = allocator()->carved};
+}
+
 void *meta_try_alloc(size_t size)
 {
     if (size > metaspace_range.size)

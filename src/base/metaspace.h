@@ -40,6 +40,10 @@ static inline bool metaspace_contains(const void *pointer)
 /* The length of the prefix that has ever been handed out, the bookkeeping included. */
 size_t metaspace_used(void);
 
+/* Gives up all free blocks and the rest of the last page, so that what is allocated from now on
+ * lies together and shares no page with what came before. */
+void metaspace_seal(void);
+
 /* METASPACE_ROOT_SIZE bytes at the region's start, at first zero, for the VM's persistent state. */
 static inline void *metaspace_root(void)
 {

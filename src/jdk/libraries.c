@@ -3,6 +3,7 @@
 #include "jdk/boot.h"
 #include "jdk/natives.h"
 #include "jni/java_vm.h"
+#include "jni/mangle.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
@@ -114,6 +115,86 @@ JVM_EXPORT void *JVM_FindLibraryEntry(void *library, const char *symbol)
     return handle ? dlsym(handle, symbol) : NULL;
 }
 
+/* ---- After a snapshot ---- */
+
+/* The snapshot's libraries other than libjava, which are made ready when one is first needed. */
+static struct {
+    Mutex lock;
+    Thread *waker;
+    bool exist;
+    VECTOR(const Library *) libraries;
+    VECTOR(Method *) initializers;
+} dormant;
+
+MAY_GC static bool run_on_load(Thread *self, const Library *library)
+{
+    HANDLE_SCOPE(self);
+    jni_env(self);
+    thread_enter_safe(self);
+    void *handle = library_handle(library);
+    jint (*on_load)(JavaVM *, void *) = handle ? dlsym(handle, "JNI_OnLoad") : NULL;
+    if (on_load)
+        on_load(jni_java_vm(), NULL);
+    thread_leave_safe(self);
+    if (!handle)
+        exception_throw(self, LANG(UnsatisfiedLinkError), "%s: %s", library->path, dlerror());
+    return !exception_pending(self);
+}
+
+MAY_GC static bool replay_dormant(Thread *self)
+{
+    VECTOR_FOR_EACH(library, &dormant.libraries) {
+        if (!run_on_load(self, *library))
+            return false;
+    }
+    VECTOR_FOR_EACH(initializer, &dormant.initializers) {
+        call_java(self, *initializer);
+        if (exception_pending(self))
+            return false;
+    }
+    return true;
+}
+
+/* Binding an initializer comes back here. Every other thread waits until they have all run. */
+MAY_GC static bool wake_dormant(Thread *self)
+{
+    if (!LOAD_ACQUIRE(&dormant.exist) || LOAD_RELAXED(&dormant.waker) == self)
+        return true;
+    thread_enter_safe(self);
+    MUTEX_GUARD(&dormant.lock);
+    thread_leave_safe(self);
+    STORE_RELAXED(&dormant.waker, self);
+    if (dormant.exist && replay_dormant(self))
+        STORE_RELEASE(&dormant.exist, false);
+    STORE_RELAXED(&dormant.waker, NULL);
+    return !dormant.exist;
+}
+
+static bool is_in_libjava(const Method *method)
+{
+    SCOPED_TEXT(symbol);
+    mangle_short_name(&symbol, method->owner->name, method->name);
+    return libjava_function(text_string(&symbol));
+}
+
+bool libraries_resume(Thread *self)
+{
+    for (const Library *library = vm->jdk->libraries; library; library = library->next)
+        VECTOR_PUSH(&dormant.libraries, library);
+    Method *initializer;
+    for (uint32_t i = 0; !exception_pending(self) && (initializer = jni_logged_initializer(i));
+         i++) {
+        if (is_in_libjava(initializer))
+            call_java(self, initializer);
+        else
+            VECTOR_PUSH(&dormant.initializers, initializer);
+    }
+    dormant.exist = dormant.libraries.count > 0;
+    return !exception_pending(self);
+}
+
+/* ---- Finding functions ---- */
+
 void *jdk_find_jni_function(Thread *self, Method *method, const char *symbol)
 {
     KNOWN_METHOD(find_native, LANG(ClassLoader), "findNative",
@@ -125,6 +206,8 @@ void *jdk_find_jni_function(Thread *self, Method *method, const char *symbol)
         thread_leave_safe(self);
         if (function || !vm->jdk->has_system)
             return function;
+        if (!wake_dormant(self))
+            return NULL;
     }
 
     HANDLE_SCOPE(self);

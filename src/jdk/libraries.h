@@ -18,5 +18,9 @@ typedef struct Library {
  * why. */
 void *libraries_java(void);
 
+/* Once after a snapshot has been restored. The libraries that it had loaded run their JNI_OnLoad
+ * and the natives that fill their C globals again: libjava now, the others when first needed. */
+MAY_GC MUST_USE bool libraries_resume(Thread *self);
+
 /* Makes a String of text in the platform's encoding, once libjava has learnt what that is. */
 MAY_GC Ref string_from_platform(Thread *self, const char *text);

@@ -11,6 +11,14 @@ Ref object_array_new(Thread *self, Class *element, uint32_t length)
     return cls ? gc_new_array(self, cls, (int32_t)length) : REF_NULL;
 }
 
+Ref byte_array_of(Thread *self, const void *data, size_t size)
+{
+    Ref array = gc_new_array(self, vm->primitive_array_classes[TYPE_BYTE], (int32_t)size);
+    if (!ref_is_null(array))
+        memcpy(ARRAY_DATA(uint8_t, array), data, size);
+    return array;
+}
+
 Ref string_array_of(Thread *self, const char *const *texts, uint32_t count, StringMaker make)
 {
     HANDLE_SCOPE(self);

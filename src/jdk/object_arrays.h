@@ -1,4 +1,4 @@
-/* object_arrays.h - making the arrays of objects that natives return.
+/* object_arrays.h - making the arrays that natives return.
  * Each function returns null with an exception pending on failure. */
 #pragma once
 
@@ -6,6 +6,9 @@
 #include "model/handle.h"
 
 MAY_GC Ref object_array_new(Thread *self, Class *element, uint32_t length);
+
+/* The data lies outside the heap. */
+MAY_GC Ref byte_array_of(Thread *self, const void *data, size_t size);
 
 /* Turns C text into a String, as string_from_text does. */
 typedef Ref (*StringMaker)(Thread *self, const char *text);

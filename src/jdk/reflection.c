@@ -115,12 +115,7 @@ static MAY_GC Ref exception_types(Thread *self, const Method *method)
 static MAY_GC Ref attribute_bytes(Thread *self, Attributes attributes, AttributeKind kind)
 {
     Bytes contents = attribute_find(attributes, kind);
-    if (!contents.data)
-        return REF_NULL;
-    Ref array = gc_new_array(self, vm->primitive_array_classes[TYPE_BYTE], (int32_t)contents.size);
-    if (!ref_is_null(array))
-        memcpy(ARRAY_DATA(uint8_t, array), contents.data, contents.size);
-    return array;
+    return contents.data ? byte_array_of(self, contents.data, contents.size) : REF_NULL;
 }
 
 static Attributes attributes_of_method(const Method *method)

@@ -5,11 +5,11 @@
  */
 #pragma once
 
-#include <limits.h>
+#include "base/jdk_release.h"
 
 typedef struct {
     char path[PATH_MAX];
-    char version[64]; /* As its `release` file gives it, such as "17.0.15". */
+    char version[JDK_VERSION_SIZE]; /* As its `release` file gives it, such as "17.0.15". */
 } JdkHome;
 
 /* Fills `home` with a JDK of a supported release, or ends the process with the reason. */

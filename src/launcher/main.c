@@ -7,6 +7,7 @@
 #include "launcher/fail.h"
 #include "launcher/jdk_home.h"
 #include "launcher/path.h"
+#include "launcher/prepare.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -150,6 +151,8 @@ int main(int argc, char **argv)
 {
     JdkHome home;
     jdk_home_find(&home);
+    if (argc > 1 && strcmp(argv[1], "prepare") == 0)
+        return prepare_command(argc, argv);
     Jli jli = jli_load(&home);
 
     char vm_option[sizeof VM_OPTION + PATH_MAX];

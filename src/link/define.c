@@ -290,7 +290,7 @@ static void join_hierarchy(Class *cls)
     }
 }
 
-static COLD void log_class(const Class *cls, const char *source)
+void link_log_class(const Class *cls, const char *source)
 {
     CLASS_NAME(name, cls);
     CLASS_NAME(loader_name,
@@ -325,7 +325,7 @@ static Class *create(Thread *self, Arena *scratch, Class *draft, const ClassDefi
     if (cls->loader == vm->boot_loader && !cls->package->source)
         STORE_RELEASE(&cls->package->source, loader_copy_text(cls->loader, definition->source));
     if (options.log_class_loading)
-        log_class(cls, definition->source);
+        link_log_class(cls, definition->source);
     return cls;
 }
 

@@ -69,7 +69,6 @@ static NOINLINE Loader *create_record(Ref object, Meta32 *record)
         return meta_unpack(*record);
     Loader *loader = loader_new(NULL);
     loader->kind = kind_of(object_class(object));
-    loader->permanent = loader->kind == LOADER_PLATFORM || loader->kind == LOADER_APPLICATION;
     loader->parallel_capable = !ref_is_null(KNOWN(Ref, object, loader_lock_map));
     loader->description = describe(loader, object);
     loader->parent_description = describe(loader, KNOWN(Ref, object, loader_parent));
@@ -77,8 +76,6 @@ static NOINLINE Loader *create_record(Ref object, Meta32 *record)
     Ref unnamed = KNOWN(Ref, object, loader_unnamed_module);
     if (!ref_is_null(unnamed))
         loader->unnamed_module->object = handle_table_add(HANDLES_WEAK, unnamed);
-    if (loader->permanent)
-        handle_table_add(HANDLES_GLOBAL, object);
     loader_enlist(loader);
     STORE_RELEASE(record, meta_pack(loader));
     return loader;

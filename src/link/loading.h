@@ -50,6 +50,9 @@ typedef struct {
  * the caller's scope. */
 MAY_GC Class *link_define(Thread *self, const ClassDefinition *definition);
 
+/* Prints the line of -verbose:class. A NULL source stands for the class's loader. */
+COLD void link_log_class(const Class *cls, const char *source);
+
 /* Turns a binary name into its internal form, in place, and returns it. */
 static inline char *class_name_internalize(char *name)
 {

@@ -57,7 +57,7 @@ typedef struct {
     bool enabled;
 } AssertionRule;
 
-typedef enum { SHARE_AUTO, SHARE_OFF, SHARE_ON } ShareMode;
+typedef enum { SHARE_AUTO, SHARE_OFF, SHARE_ON, SHARE_DUMP } ShareMode;
 
 typedef struct {
     const char *java_home;
@@ -88,6 +88,7 @@ typedef struct {
     bool print_compilation;          /* -XX:+PrintCompilation */
     bool perf_map;                   /* -XX:+PerfMap */
     bool log_gc;
+    bool log_cache;
     bool log_class_loading;
     bool reduce_signals;         /* -Xrs */
     const char *compile_only;    /* -XX:CompileOnly=text: methods whose "class.name" contains it */

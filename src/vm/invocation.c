@@ -1,8 +1,11 @@
 /* invocation.c - JNI's invocation interface, and the order in which the VM starts. */
 #include "base/jdk_release.h"
+#include "cache/log.h"
+#include "cache/snapshot.h"
 #include "gc/heap.h"
 #include "jdk/boot.h"
 #include "jdk/libraries.h"
+#include "jdk/snapshot_library.h"
 #include "jdk/threads.h"
 #include "jni/java_vm.h"
 #include "link/loading.h"
@@ -71,6 +74,8 @@ static Thread *start_process(void)
         .thread_exit = jdk_thread_exit,
         .destroy = destroy,
     };
+    if (!libraries_java())
+        fail_to_start("Unable to load native library: %s", dlerror());
     if (!heap_initialize())
         fail_to_start("Could not reserve enough space for %zuKB object heap",
                       options.heap_maximum / KB);
@@ -99,13 +104,49 @@ static Thread *boot_cold(void)
 {
     vm->release = find_release();
     Thread *self = start_process();
-    if (!libraries_java())
-        fail_to_start("Unable to load native library: %s", dlerror());
-
     HANDLE_SCOPE(self);
     if (!link_bootstrap(self) || !jdk_boot(self))
         fail_to_boot(self);
     return self;
+}
+
+static COLD void log_restored_classes(void)
+{
+    for (const Loader *loader = vm->boot_loader; loader; loader = loader->next) {
+        for (Class *cls = loader->first_class; cls; cls = meta_unpack(cls->next_in_loader)) {
+            if (cls->image)
+                link_log_class(cls, "snapshot");
+        }
+    }
+}
+
+static Thread *resume(void)
+{
+    Thread *self = start_process();
+    Error error;
+    if (!snapshot_restore_heap(&error))
+        fail_to_start("%s", error.message);
+    if (options.log_class_loading)
+        log_restored_classes();
+    if (!jdk_snapshot_resume(self))
+        fail_to_boot(self);
+    return self;
+}
+
+static Thread *start(void)
+{
+    Error reason;
+    if (options.share == SHARE_OFF) {
+        error_set(&reason, ERROR_INVALID_ARGUMENT, "-Xshare:off was given");
+    } else if (snapshot_restore_metaspace(boot_cold, &reason)) {
+        if (options.share == SHARE_DUMP)
+            jdk_halt(EXIT_SUCCESS);
+        return resume();
+    } else if (options.share != SHARE_AUTO) {
+        fail_to_start("Unable to use the boot snapshot: %s", reason.message);
+    }
+    cache_log("booting cold: %s", reason.message);
+    return boot_cold();
 }
 
 /* Version 1.1 has another structure. */
@@ -134,7 +175,7 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **java_vm, void **env, void *init_arguments)
 
     metaspace_reserve();
     vm = metaspace_root();
-    Thread *self = boot_cold();
+    Thread *self = start();
 
     STORE_RELEASE(&life, VM_RUNNING);
     *java_vm = jni_java_vm();

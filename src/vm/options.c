@@ -179,6 +179,8 @@ static bool set_share(const Use *use)
         options.share = SHARE_ON;
     else if (strcmp(use->value, "off") == 0)
         options.share = SHARE_OFF;
+    else if (strcmp(use->value, "dump") == 0)
+        options.share = SHARE_DUMP;
     else
         return reject(use);
     return true;
@@ -255,11 +257,11 @@ static bool set_assertions(const Use *use)
     return true;
 }
 
-/* Takes from -Xlog:selection,selection:output the two logs that exist, and passes over the rest. */
+/* Takes from -Xlog:selection,selection:output the logs that exist, and passes over the rest. */
 static bool configure_log(const Use *use)
 {
     if (strcmp(use->value, "disable") == 0) {
-        options.log_gc = options.log_class_loading = false;
+        options.log_gc = options.log_cache = options.log_class_loading = false;
         return true;
     }
     char *selections = arena_strndup(&texts, use->value, strcspn(use->value, ":"));
@@ -274,6 +276,8 @@ static bool configure_log(const Use *use)
         bool all = strcmp(selection, "all") == 0;
         if (all || strcmp(selection, "gc") == 0)
             options.log_gc = enabled;
+        if (all || strcmp(selection, "cache") == 0)
+            options.log_cache = enabled;
         if (all || strcmp(selection, "class+load") == 0)
             options.log_class_loading = enabled;
     }
@@ -323,7 +327,8 @@ static const Option table[] = {
     {"-Xverify:<none|remote|all>", set_verify, NULL, "verification option",
      "which classes to verify; by default all but the boot loader's"},
     {"-Xverify", set_verify, NULL, NULL, NULL},
-    {"-Xshare:<auto|on|off>", set_share, NULL, "sharing mode", "whether to use the cache"},
+    {"-Xshare:<auto|on|off|dump>", set_share, NULL, "sharing mode",
+     "whether to use the cache; dump fills it and exits"},
     {"-Xbootclasspath/a:<path>", append_boot_path, NULL, NULL, "append to the boot class path"},
     {"--enable-preview", set_flag, &options.preview, NULL, "allow this release's preview features"},
     {"-Xrs", set_flag, &options.reduce_signals, NULL, "leave HUP, INT, TERM and QUIT alone"},
@@ -362,7 +367,7 @@ static const Option table[] = {
     {"-XX:+PrintGC", set_flag, &options.log_gc, NULL, NULL},
     {"-verbose:class", set_flag, &options.log_class_loading, NULL, "log each class that is loaded"},
     {"-verbose", set_flag, &options.log_class_loading, NULL, NULL},
-    {"-Xlog:<gc|class+load|disable>", configure_log, NULL, NULL, "choose logs"},
+    {"-Xlog:<gc|cache|class+load|disable>", configure_log, NULL, NULL, "choose logs"},
     {"-XX:+PrintCompilation", set_flag, &options.print_compilation, NULL, "log compilations"},
     {"-XX:+PerfMap", set_flag, &options.perf_map, NULL, "name compiled code for perf"},
     {"-XX:CompileOnly=<text>", set_text, &options.compile_only, NULL,

@@ -1,0 +1,19 @@
+# Builds the Java that is run before a boot snapshot is saved, as a class directory and as a jar.
+# The VM finds both beside libjvm.so.
+set(training_sources "${PROJECT_SOURCE_DIR}/src/jdk/snapshot_training")
+set(training "${PROJECT_BINARY_DIR}/lib/ibrik/training")
+file(GLOB training_classes CONFIGURE_DEPENDS "${training_sources}/*.java")
+add_custom_command(
+    OUTPUT "${training}.jar"
+    COMMAND "${CMAKE_COMMAND}" -E rm -rf "${training}"
+    COMMAND "${JAVAC}" --release 17 -Xlint:all -Werror -d "${training}" ${training_classes}
+    COMMAND "${JDK_HOME}/bin/jar" --create --file "${training}.jar" --main-class Greeting
+            -C "${training}" .
+    DEPENDS ${training_classes}
+    COMMENT "Building the snapshot's training"
+    VERBATIM)
+add_custom_target(training DEPENDS "${training}.jar")
+add_dependencies(jvm training)
+
+install(DIRECTORY "${training}" DESTINATION lib/ibrik)
+install(FILES "${training}.jar" DESTINATION lib/ibrik)

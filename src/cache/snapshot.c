@@ -1,0 +1,111 @@
+#include "cache/snapshot.h"
+
+#include "base/hash.h"
+#include "base/os.h"
+#include "cache/directory.h"
+#include "cache/file.h"
+#include "cache/log.h"
+#include "cache/snapshot_file.h"
+#include "jdk/snapshot_library.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <link.h>
+#include <unistd.h>
+
+/* Between the two steps of restoring. */
+static struct {
+    int file;
+    SnapshotLayout layout;
+} restoring;
+
+/* The linker's hash of libjvm.so. Empty if it was linked without one. */
+static Bytes build_id(void)
+{
+    extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
+    const uint8_t *base = (const uint8_t *)&__ehdr_start;
+    const ElfW(Phdr) *segments = (const void *)(base + __ehdr_start.e_phoff);
+    for (const ElfW(Phdr) *notes = segments; notes < segments + __ehdr_start.e_phnum; notes++) {
+        for (size_t at = 0; notes->p_type == PT_NOTE && at < notes->p_memsz;) {
+            const ElfW(Nhdr) *note = (const void *)(base + notes->p_vaddr + at);
+            at = align_up(at + sizeof *note + note->n_namesz, notes->p_align);
+            if (note->n_type == NT_GNU_BUILD_ID && strcmp((const char *)(note + 1), "GNU") == 0)
+                return (Bytes){base + notes->p_vaddr + at, note->n_descsz};
+            at = align_up(at + note->n_descsz, notes->p_align);
+        }
+    }
+    return (Bytes){0};
+}
+
+static bool choose_name(char name[CACHE_NAME_SIZE], Error *error)
+{
+    Bytes build = build_id();
+    if (build.size == 0)
+        return error_set(error, ERROR_IO, "this build of Ibrik has no build id");
+    SCOPED_TEXT(key);
+    text_append_n(&key, (const char *)build.data, build.size);
+    if (!jdk_snapshot_key(&key, error))
+        return false;
+    snprintf(name, CACHE_NAME_SIZE, CACHE_PREFIX "boot-%016" PRIx64,
+             hash_bytes64(key.data, key.length));
+    return true;
+}
+
+static int open_or_make(int directory, const char *name, ColdBoot boot, Error *error)
+{
+    int file = cache_file_open(directory, name, error);
+    if (file >= 0)
+        return file;
+    if (error->kind != ERROR_NONE)
+        cache_log("rejected %s: %s", name, error->message);
+
+    int64_t start = clock_monotonic_ns();
+    Error reason;
+    if (!snapshot_make(directory, name, boot, &reason)) {
+        error_set(error, ERROR_IO, "cannot make %s: %s", name, reason.message);
+        return -1;
+    }
+    cache_log("made %s in %" PRId64 " ms", name, (clock_monotonic_ns() - start) / 1000000);
+    file = cache_file_open(directory, name, &reason);
+    if (file < 0)
+        error_set(error, ERROR_IO, "cannot read %s back", name);
+    return file;
+}
+
+static bool map_metaspace(const char *name, Error *error)
+{
+    if (!snapshot_file_map_metaspace(restoring.file, &restoring.layout))
+        return error_set(error, ERROR_IO, "cannot map %s: %s", name, strerror(errno));
+    if (jdk_snapshot_suits_options(error))
+        return true;
+    snapshot_file_unmap_metaspace(&restoring.layout);
+    return false;
+}
+
+bool snapshot_restore_metaspace(ColdBoot boot, Error *error)
+{
+    if ((uintptr_t)metaspace_base() != METASPACE_FIXED_BASE)
+        return error_set(error, ERROR_IO, "the metaspace's usual address is taken");
+    char name[CACHE_NAME_SIZE];
+    int directory = choose_name(name, error) ? cache_directory_open(error) : -1;
+    if (directory < 0)
+        return false;
+    restoring.file = open_or_make(directory, name, boot, error);
+    close(directory);
+    if (restoring.file < 0)
+        return false;
+    if (!map_metaspace(name, error)) {
+        close(restoring.file);
+        return false;
+    }
+    cache_log("using %s", name);
+    return true;
+}
+
+bool snapshot_restore_heap(Error *error)
+{
+    bool mapped = snapshot_file_map_heap(restoring.file, &restoring.layout) ||
+                  error_set(error, ERROR_IO, "Cannot map the snapshot's heap: %s", strerror(errno));
+    close(restoring.file);
+    return mapped;
+}

@@ -1,0 +1,226 @@
+/* snapshot_options.c - which options a snapshot is keyed by, patched for, or unfit for. */
+#include "base/hash.h"
+#include "jdk/snapshot_library.h"
+
+#include <errno.h>
+#include <gnu/libc-version.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <sys/stat.h>
+
+#define MAKER_HEAP_SIZE (256 * MB)
+
+/* A heap smaller than this has no room to spare for what the training left. */
+#define SMALLEST_HEAP (8 * MB)
+
+typedef enum {
+    UNLISTED,
+    PATCHED,
+    KEYED,
+    KEYED_AND_REMOVED,
+    UNFIT,
+} Treatment;
+
+/* A name that ends in * is a prefix. The first row that matches counts. */
+static const struct {
+    char name[36];
+    uint8_t treatment;
+} treatments[] = {
+    {"java.class.path", PATCHED},
+    {"sun.java.command", PATCHED},
+    {"sun.java.launcher", PATCHED},
+    {"sun.java.launcher.pid", PATCHED},
+    {"user.dir", PATCHED},
+    {"user.home", PATCHED},
+    {"user.name", PATCHED},
+    {"java.io.tmpdir", PATCHED},
+    {"java.library.path", PATCHED},
+    {"jdk.serialFilter*", PATCHED},
+    {"sun.nio.MaxDirectMemorySize", PATCHED},
+    {"sun.stdout.encoding", PATCHED},
+    {"sun.stderr.encoding", PATCHED},
+    {"http.*", PATCHED},
+    {"https.*", PATCHED},
+    {"ftp.*", PATCHED},
+    {"jdk.module.addexports.*", PATCHED},
+    {"jdk.module.addopens.*", PATCHED},
+    {"jdk.module.addreads.*", PATCHED},
+    {"jdk.module.enable.native.access.*", PATCHED},
+
+    {"file.encoding", KEYED},
+    {"sun.jnu.encoding", KEYED},
+    {"user.language*", KEYED},
+    {"user.country*", KEYED},
+    {"user.region", KEYED},
+    {"user.script*", KEYED},
+    {"user.variant*", KEYED},
+    {"sun.io.useCanonCaches", KEYED},
+    {"jdk.module.main", KEYED},
+    {"jdk.module.addmods.*", KEYED_AND_REMOVED},
+    {"jdk.module.limitmods", KEYED_AND_REMOVED},
+
+    /* The library computes these names, so they are not among the snapshot's. */
+    {"jdk.module.*", UNFIT},
+};
+
+static bool matches(const char *pattern, const char *name)
+{
+    for (; *pattern && *pattern == *name; pattern++)
+        name++;
+    return *pattern == '*' || *pattern == *name;
+}
+
+static Treatment treatment_of(const char *property)
+{
+    for (size_t i = 0; i < COUNT_OF(treatments); i++) {
+        if (matches(treatments[i].name, property))
+            return treatments[i].treatment;
+    }
+    return UNLISTED;
+}
+
+static bool is_keyed(const Property *property)
+{
+    Treatment treatment = treatment_of(property->key);
+    return treatment == KEYED || treatment == KEYED_AND_REMOVED;
+}
+
+bool jdk_snapshot_boot_removes(const char *property)
+{
+    return treatment_of(property) == KEYED_AND_REMOVED;
+}
+
+/* A snapshot holds only the boot loader's classes, from these packages. */
+static bool may_name_boot_class(const AssertionRule *rule)
+{
+    return matches("java*", rule->name) || matches("jdk*", rule->name) ||
+           matches("sun*", rule->name);
+}
+
+static bool refuse(const Property *property, Error *error)
+{
+    return error_set(error, ERROR_INVALID_ARGUMENT, "the boot depends on the property %s",
+                     property->key);
+}
+
+/* ---- The key ---- */
+
+/* With its terminator, so that no two sequences of texts read alike. */
+static void add_text(Text *key, const char *text)
+{
+    text_append_n(key, text, strlen(text) + 1);
+}
+
+static bool add_jdk_file(Text *key, const char *name, Error *error)
+{
+    AUTO_FREE char *path = text_format("%s/%s", options.java_home, name);
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_set(error, ERROR_IO, "%s: %s", path, strerror(errno));
+    const int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                             status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
+    add_text(key, path);
+    text_append_n(key, (const char *)facts, sizeof facts);
+    return true;
+}
+
+/* The library derives its locale and encodings from these alone, after the same first call. */
+static void add_locale(Text *key)
+{
+    setlocale(LC_ALL, "");
+    add_text(key, setlocale(LC_CTYPE, NULL));
+    add_text(key, setlocale(LC_MESSAGES, NULL));
+    add_text(key, nl_langinfo(CODESET));
+}
+
+static bool add_properties(Text *key, Error *error)
+{
+    VECTOR_FOR_EACH(property, &options.properties) {
+        /* The file system refuses a relative one, but only when a program first uses it. */
+        bool is_bad_directory = strcmp(property->key, "user.dir") == 0 && property->value[0] != '/';
+        if (treatment_of(property->key) == UNFIT || is_bad_directory)
+            return refuse(property, error);
+        if (is_keyed(property)) {
+            add_text(key, property->key);
+            add_text(key, property->value);
+        }
+    }
+    return true;
+}
+
+static void add_flags(Text *key)
+{
+    const char flags[] = {options.assert_system, options.verify == VERIFY_ALL, options.preview,
+                          options.reduce_signals, options.compile_early};
+    text_append_n(key, flags, sizeof flags);
+    VECTOR_FOR_EACH(rule, &options.assertion_rules) {
+        if (may_name_boot_class(rule)) {
+            text_append_n(key, (const char[]){rule->is_package, rule->enabled}, 2);
+            add_text(key, rule->name);
+        }
+    }
+}
+
+bool jdk_snapshot_key(Text *key, Error *error)
+{
+    if (options.boot_append)
+        return error_set(error, ERROR_INVALID_ARGUMENT, "the boot class path is extended");
+    if (options.heap_maximum < SMALLEST_HEAP)
+        return error_set(error, ERROR_INVALID_ARGUMENT, "the heap is too small");
+    add_flags(key);
+    add_locale(key);
+    add_text(key, gnu_get_libc_version()); /* libnio reports which functions it has */
+    return add_properties(key, error) && add_jdk_file(key, "lib/modules", error) &&
+           add_jdk_file(key, "lib/libjava.so", error);
+}
+
+/* ---- The rest ---- */
+
+static bool may_have_been_read(const char *property)
+{
+    uint32_t hash = hash_text(property);
+    for (uint32_t i = 0; i < vm->snapshot->name_count; i++) {
+        if (vm->snapshot->names[i] == hash)
+            return true;
+    }
+    return false;
+}
+
+bool jdk_snapshot_suits_options(Error *error)
+{
+    VECTOR_FOR_EACH(property, &options.properties) {
+        if (treatment_of(property->key) == UNLISTED && may_have_been_read(property->key))
+            return refuse(property, error);
+    }
+    return true;
+}
+
+Options jdk_snapshot_neutral_options(void)
+{
+    static const char *const placeholders[] = {
+        "user.dir",       "user.home",         "user.name",  "java.class.path",
+        "java.io.tmpdir", "java.library.path", "os.version", "java.vm.info",
+    };
+    Options neutral = {
+        .java_home = options.java_home,
+        .heap_maximum = MAKER_HEAP_SIZE,
+        .stack_size = MB,
+        .cpu_count = 1,
+        .verify = options.verify == VERIFY_ALL ? VERIFY_ALL : VERIFY_REMOTE,
+        .preview = options.preview,
+        .assert_system = options.assert_system,
+        .reduce_signals = options.reduce_signals,
+        .interpret_only = true,
+    };
+    for (size_t i = 0; i < COUNT_OF(placeholders); i++)
+        VECTOR_PUSH(&neutral.properties, (Property){placeholders[i], SNAPSHOT_PLACEHOLDER});
+    VECTOR_FOR_EACH(property, &options.properties) {
+        if (is_keyed(property))
+            VECTOR_PUSH(&neutral.properties, *property);
+    }
+    VECTOR_FOR_EACH(rule, &options.assertion_rules) {
+        if (may_name_boot_class(rule))
+            VECTOR_PUSH(&neutral.assertion_rules, *rule);
+    }
+    return neutral;
+}

@@ -1,6 +1,7 @@
 #include "jdk/libraries.h"
 
 #include "jdk/boot.h"
+#include "jdk/native_lookup.h"
 #include "jdk/natives.h"
 #include "jni/java_vm.h"
 #include "jni/mangle.h"
@@ -197,9 +198,6 @@ bool libraries_resume(Thread *self)
 
 void *jdk_find_jni_function(Thread *self, Method *method, const char *symbol)
 {
-    KNOWN_METHOD(find_native, LANG(ClassLoader), "findNative",
-                 "(Ljava/lang/ClassLoader;Ljava/lang/String;)J");
-
     if (method->owner->loader == vm->boot_loader) {
         thread_enter_safe(self); /* dlsym waits for any dlopen, which may be calling Java. */
         void *function = libjava_function(symbol);
@@ -209,13 +207,7 @@ void *jdk_find_jni_function(Thread *self, Method *method, const char *symbol)
         if (!wake_dormant(self))
             return NULL;
     }
-
-    HANDLE_SCOPE(self);
-    Handle loader = handle_new(self, class_loader_object(method->owner));
-    Handle name = handle_new(self, string_from_text(self, symbol));
-    if (exception_pending(self))
-        return NULL;
-    return call_java(self, known_method(self, &find_native), loader, name).pointer;
+    return native_lookup_in_loader(self, method, symbol);
 }
 
 static bool is_ascii(const char *text)

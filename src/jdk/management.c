@@ -11,7 +11,7 @@
 #include "link/classes.h"
 #include "runtime/exceptions.h"
 
-enum { INTERFACE_VERSION = 0x20030000, NS_PER_MS = 1000000 };
+enum { VERSION_3 = 0x20030000, VERSION_4 = 0x20040000, NS_PER_MS = 1000000 };
 
 enum {
     SUPPORTS_CONTENTION_MONITORING = 1 << 2,
@@ -75,9 +75,14 @@ static void throw_illegal_argument(JNIEnv *env, const char *message)
     exception_throw(self, LANG(IllegalArgumentException), "%s", message);
 }
 
-static jint get_version(UNUSED JNIEnv *env)
+static jint get_version_3(UNUSED JNIEnv *env)
 {
-    return INTERFACE_VERSION;
+    return VERSION_3;
+}
+
+static jint get_version_4(UNUSED JNIEnv *env)
+{
+    return VERSION_4;
 }
 
 static jint get_optional_support(UNUSED JNIEnv *env, uint32_t *support)
@@ -279,48 +284,33 @@ static void describe_commands(JNIEnv *env, jobjectArray commands)
 /* ---- The table ---- */
 
 /* The order is the library's. A function may leave out trailing parameters that it ignores. */
-static void *const table[] = {
-    [2] = get_version,
-    [3] = get_optional_support,
-    [4] = management_thread_infos,
-    [5] = management_pools,
-    [6] = management_managers,
-    [7] = management_pool_usage,
-    [8] = management_pool_peak_usage,
-    [9] = management_allocated,
-    [10] = management_allocated_each,
-    [11] = management_memory_usage,
-    [12] = get_number,
-    [13] = get_switch,
-    [14] = set_switch,
-    [15] = get_numbers,
-    [16] = find_monitor_deadlocks,
-    [17] = get_cpu_time,
-    [18] = management_flag_names,
-    [19] = management_flags,
-    [20] = get_internal_thread_times,
-    [21] = reset_statistic,
-    [22] = set_pool_threshold, /* its sensor */
-    [23] = set_pool_threshold,
-    [24] = management_pool_collection_usage,
-    [25] = get_collector_attributes,
-    [26] = get_last_collection,
-    [27] = management_cpu_time,
-    [28] = management_cpu_times,
-    [29] = dump_heap,
-    [30] = management_deadlocks,
-    [31] = set_flag,
-    [32] = get_total_allocated,
-    [33] = management_dump_threads,
-    [34] = enable_notifications,
-    [35] = get_commands,
-    [36] = describe_commands,
-    [37] = refuse_command, /* describing its arguments */
-    [38] = refuse_command, /* running it */
-    [39] = enable_notifications,
+/* clang-format off */
+#define FIRST_FUNCTIONS \
+    get_optional_support, management_thread_infos, management_pools, management_managers, \
+    management_pool_usage, management_pool_peak_usage
+
+#define MIDDLE_FUNCTIONS \
+    management_allocated, management_allocated_each, management_memory_usage, \
+    get_number, get_switch, set_switch, get_numbers, find_monitor_deadlocks, get_cpu_time, \
+    management_flag_names, management_flags, get_internal_thread_times, reset_statistic, \
+    set_pool_threshold /* its sensor */, set_pool_threshold, management_pool_collection_usage, \
+    get_collector_attributes, get_last_collection, management_cpu_time, management_cpu_times, \
+    dump_heap, management_deadlocks, set_flag
+
+#define LAST_FUNCTIONS \
+    management_dump_threads, enable_notifications, get_commands, describe_commands, \
+    refuse_command /* describing its arguments */, refuse_command /* running it */, \
+    enable_notifications
+
+static void *const table_3[] = {
+    [2] = get_version_3, FIRST_FUNCTIONS, MIDDLE_FUNCTIONS, get_total_allocated, LAST_FUNCTIONS,
 };
+static void *const table_4[] = {
+    [2] = get_version_4, FIRST_FUNCTIONS, get_total_allocated, MIDDLE_FUNCTIONS, NULL, LAST_FUNCTIONS,
+};
+/* clang-format on */
 
 JVM_EXPORT const void *JVM_GetManagement(jint version)
 {
-    return version == INTERFACE_VERSION ? table : NULL;
+    return version == VERSION_3 ? table_3 : version == VERSION_4 ? table_4 : NULL;
 }

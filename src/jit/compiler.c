@@ -67,7 +67,7 @@ static Request take_hottest(void)
 {
     MUTEX_GUARD(&compiler_lock);
     Request *hottest = queue.items;
-    VECTOR_FOR_EACH (request, &queue)
+    VECTOR_FOR_EACH(request, &queue)
         if (request->heat > hottest->heat)
             hottest = request;
     Request taken = {0};
@@ -102,7 +102,7 @@ static void serve_requests(Thread *self, UNUSED void *argument)
 
 static Request *request_for(const Method *method)
 {
-    VECTOR_FOR_EACH (request, &queue)
+    VECTOR_FOR_EACH(request, &queue)
         if (request->method == method)
             return request;
     return NULL;
@@ -187,6 +187,13 @@ uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci)
 
 /* ---- Failed speculations ---- */
 
+/* Such a trap leaves a whole loop to the interpreter, and has nothing to learn from it. */
+static bool is_about_whole_loop(DeoptReason reason)
+{
+    return reason == REASON_LOOP_PREDICATE || reason == REASON_LOOP_RANGE ||
+           reason == REASON_LOOP_LIMIT;
+}
+
 void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reason)
 {
     if (reason == REASON_INVALIDATED || reason == REASON_STRESS)
@@ -204,6 +211,8 @@ void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reas
     uint32_t traps = ++installed->traps;
     bool at_once = installed->loop_bci != NOT_A_LOOP || options.compile_early;
     uint32_t patience = at_once ? EARLY_TRAPS : TRAPS_TO_RECOMPILE;
+    if (is_about_whole_loop(reason) && traps < patience)
+        traps = installed->traps = patience;
     if (options.print_compilation && traps <= patience)
         printf("%5u deoptimized in %s.%s @%u: %s\n", id, method->owner->name, method->name, bci,
                deopt_reason_name(reason));

@@ -88,6 +88,7 @@ typedef struct {
     X(TYPE_PROFILE)   /* a class, or a null, that had not been seen */                  \
     X(INTRINSIC)      /* arguments that an expansion does not cover */                  \
     X(LOOP_PREDICATE) /* a check that was moved out of a loop */                        \
+    X(LOOP_RANGE)     /* a range check made once for a whole loop */                    \
     X(LOOP_LIMIT)     /* a loop's counter might overflow */                             \
     X(STRESS)
 
@@ -147,6 +148,8 @@ enum {
      * NEW_ARRAY always have it. */
     NODE_DEOPTIMIZES_ON_THROW = 1 << 0,
     NODE_NO_BARRIER = 1 << 1, /* a STORE whose card need not be marked */
+    /* A REFINE that stands for nothing but its facts, so any value that has them may replace it. */
+    NODE_ONLY_FACTS = 1 << 2,
 };
 
 struct Node {

@@ -49,6 +49,7 @@ static Node *append_refinement(Parser *p, Block *block, Node *value, Facts facts
 {
     Node *node = node_new_unary(p->graph, IR_REFINE, value->kind, value);
     node->facts = facts;
+    node->flags = NODE_ONLY_FACTS;
     block_append(block, node);
     note_refinement(p, node);
     return node;
@@ -56,7 +57,9 @@ static Node *append_refinement(Parser *p, Block *block, Node *value, Facts facts
 
 Node *emit_pinned(Parser *p, Node *value)
 {
-    return append_refinement(p, p->block, value, value->facts);
+    Node *pinned = append_refinement(p, p->block, value, value->facts);
+    pinned->flags = 0;
+    return pinned;
 }
 
 /* ---- Value numbering ---- */
@@ -394,7 +397,7 @@ void join_blocks(Parser *p, const Paths *paths)
     }
     p->block = block_new(p->graph);
     Block *dominator = paths->items[0].block;
-    VECTOR_FOR_EACH (path, paths) {
+    VECTOR_FOR_EACH(path, paths) {
         dominator = block_common_dominator(dominator, path->block);
         block_jump(p->graph, path->block, p->block);
     }

@@ -29,11 +29,13 @@ KNOWN_METHOD(common_cleaner, "jdk/internal/ref/CleanerFactory", "cleaner",
 /* Initializing one of these captures something of the run that is not patched. */
 static const char *const unsaveable_classes[] = {
     "java/io/Console",
+    "java/io/File$TempDirectory",
     "java/lang/ProcessEnvironment",
     "java/lang/ProcessHandleImpl",
     "java/lang/management/ManagementFactory",
     "java/net/InetAddress",
     "java/nio/file/FileSystems$DefaultFileSystemHolder",
+    "java/nio/file/TempFileHelper",
     "java/security/Security",
     "java/util/Random",
     "java/util/SplittableRandom",
@@ -117,18 +119,26 @@ MAY_GC static bool run_with_own_loader(Thread *self, const char *path, int mode,
     return !exception_pending(self);
 }
 
+MAY_GC static int64_t *thread_id_counter(Thread *self)
+{
+    KNOWN_FIELD(field, LANG(Thread), "threadSeqNumber");
+    KNOWN_METHOD(address, LANG(Thread), "getNextThreadIdOffset", "()J");
+    if (known_field_exists(&field))
+        return &KNOWN(int64_t, object_class(self->object)->mirror, field);
+    return call_java(self, known_method(self, &address)).pointer;
+}
+
 /* On a Thread object of its own, whose end releases the native buffers in its thread-locals. Its id
  * is given back. */
 MAY_GC static bool launch(Thread *self, const char *path, int mode, const char *what)
 {
-    KNOWN_FIELD(last_thread_id, LANG(Thread), "threadSeqNumber");
-    int64_t *last_id = &KNOWN(int64_t, object_class(self->object)->mirror, last_thread_id);
-    int64_t id_before = *last_id;
+    int64_t *counter = thread_id_counter(self);
+    int64_t count_before = *counter;
     if (!jdk_thread_attach(self, "training", HANDLE_NULL, false) ||
         !run_with_own_loader(self, path, mode, what))
         return false;
     jdk_thread_exit(self);
-    *last_id = id_before;
+    *counter = count_before;
     jdk_threads_restore(self);
     jdk_threads_reset_peak();
     return true;
@@ -137,8 +147,9 @@ MAY_GC static bool launch(Thread *self, const char *path, int mode, const char *
 MAY_GC static bool train(Thread *self)
 {
     KNOWN_CLASS(shutdown, LANG(Shutdown));
+    /* The first makes a thread, which must keep its id. */
     if (!known_method(self, &common_cleaner) || !known_initialized(self, &shutdown))
-        return false; /* The first makes a thread, which keeps its id. */
+        return false;
 
     AUTO_FREE char *directory = training_path("training");
     AUTO_FREE char *jar = training_path("training.jar");

@@ -37,18 +37,20 @@ static const struct {
     {"java.library.path", PATCHED},
     {"jdk.serialFilter*", PATCHED},
     {"sun.nio.MaxDirectMemorySize", PATCHED},
-    {"sun.stdout.encoding", PATCHED},
-    {"sun.stderr.encoding", PATCHED},
     {"http.*", PATCHED},
     {"https.*", PATCHED},
     {"ftp.*", PATCHED},
     {"jdk.module.addexports.*", PATCHED},
     {"jdk.module.addopens.*", PATCHED},
     {"jdk.module.addreads.*", PATCHED},
-    {"jdk.module.enable.native.access.*", PATCHED},
 
     {"file.encoding", KEYED},
     {"sun.jnu.encoding", KEYED},
+    {"stdin.encoding", KEYED},
+    {"stdout.encoding", KEYED},
+    {"stderr.encoding", KEYED},
+    {"sun.stdout.encoding", KEYED},
+    {"sun.stderr.encoding", KEYED},
     {"user.language*", KEYED},
     {"user.country*", KEYED},
     {"user.region", KEYED},
@@ -58,6 +60,8 @@ static const struct {
     {"jdk.module.main", KEYED},
     {"jdk.module.addmods.*", KEYED_AND_REMOVED},
     {"jdk.module.limitmods", KEYED_AND_REMOVED},
+    {"jdk.module.enable.native.access.*", KEYED_AND_REMOVED},
+    {"jdk.module.illegal.native.access", KEYED_AND_REMOVED},
 
     /* The library computes these names, so they are not among the snapshot's. */
     {"jdk.module.*", UNFIT},
@@ -133,12 +137,19 @@ static void add_locale(Text *key)
     add_text(key, nl_langinfo(CODESET));
 }
 
+/* The library objects to these only at a certain step of a cold boot, or later. */
+static bool is_bad_directory(const Property *property)
+{
+    struct stat status;
+    if (strcmp(property->key, "java.io.tmpdir") == 0)
+        return stat(property->value, &status) != 0 || !S_ISDIR(status.st_mode);
+    return strcmp(property->key, "user.dir") == 0 && property->value[0] != '/';
+}
+
 static bool add_properties(Text *key, Error *error)
 {
     VECTOR_FOR_EACH(property, &options.properties) {
-        /* The file system refuses a relative one, but only when a program first uses it. */
-        bool is_bad_directory = strcmp(property->key, "user.dir") == 0 && property->value[0] != '/';
-        if (treatment_of(property->key) == UNFIT || is_bad_directory)
+        if (treatment_of(property->key) == UNFIT || is_bad_directory(property))
             return refuse(property, error);
         if (is_keyed(property)) {
             add_text(key, property->key);
@@ -199,7 +210,7 @@ Options jdk_snapshot_neutral_options(void)
 {
     static const char *const placeholders[] = {
         "user.dir",       "user.home",         "user.name",  "java.class.path",
-        "java.io.tmpdir", "java.library.path", "os.version", "java.vm.info",
+        "java.library.path", "os.version", "java.vm.info",
     };
     Options neutral = {
         .java_home = options.java_home,

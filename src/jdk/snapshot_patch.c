@@ -33,7 +33,6 @@ KNOWN_FIELD(system_properties, SYSTEM, "props");
 KNOWN_FIELD(saved_properties, MISC_VM, "savedProps");
 KNOWN_FIELD(application_loader, "jdk/internal/loader/ClassLoaders", "APP_LOADER");
 KNOWN_FIELD(loader_class_path, "jdk/internal/loader/BuiltinClassLoader", "ucp");
-KNOWN_FIELD(io_file_system, "java/io/File", "fs");
 KNOWN_FIELD(io_directory, "java/io/UnixFileSystem", "userDir");
 KNOWN_FIELD(nio_provider, "sun/nio/fs/DefaultFileSystemProvider", "INSTANCE");
 KNOWN_FIELD(nio_file_system, NIO_PROVIDER, "theFileSystem");
@@ -62,6 +61,13 @@ static void set_static(KnownField *field, Ref value)
     known_set_ref(owner_of(field), field, value);
 }
 
+static Ref io_file_system(void)
+{
+    KNOWN_FIELD(older, "java/io/File", "fs");
+    KNOWN_FIELD(newer, "java/io/File", "FS");
+    return known_field_exists(&older) ? STATIC(Ref, older) : STATIC(Ref, newer);
+}
+
 static Ref default_file_system(void)
 {
     return KNOWN(Ref, STATIC(Ref, nio_provider), nio_file_system);
@@ -72,7 +78,7 @@ void jdk_snapshot_clear(void)
     set_static(&system_properties, REF_NULL);
     set_static(&saved_properties, REF_NULL);
     known_set_ref(STATIC(Ref, application_loader), &loader_class_path, REF_NULL);
-    known_set_ref(STATIC(Ref, io_file_system), &io_directory, REF_NULL);
+    known_set_ref(io_file_system(), &io_directory, REF_NULL);
     known_set_ref(default_file_system(), &nio_directory, REF_NULL);
     for (size_t i = 0; i < COUNT_OF(initialized_again); i++) {
         const Class *cls = link_loaded_boot_class(initialized_again[i]);
@@ -179,7 +185,7 @@ MAY_GC static bool patch_working_directory(Thread *self)
     Handle directory = handle_new(self, property(self, "user.dir"));
     if (exception_pending(self))
         return false;
-    known_set_ref(STATIC(Ref, io_file_system), &io_directory, handle_get(directory));
+    known_set_ref(io_file_system(), &io_directory, handle_get(directory));
     Handle file_system = handle_new(self, default_file_system());
     call_java(self, known_method(self, &construct), file_system, STATIC_HANDLE(nio_provider),
               directory);
@@ -210,7 +216,7 @@ MAY_GC static bool patch_class_path(Thread *self)
 }
 
 typedef struct {
-    const char *encoding; /* the property, which a terminal or the command line sets */
+    const char *encoding; /* the property, which a terminal sets */
     KnownField descriptor, stream;
 } StandardStream;
 
@@ -234,6 +240,7 @@ MAY_GC static bool patch_stream(Thread *self, StandardStream *standard)
     return true;
 }
 
+/* In release 17 a terminal has its own encoding; later, every stream has that one. */
 MAY_GC static bool patch_streams(Thread *self)
 {
     KNOWN_FIELD(initial_error, SYSTEM, "initialErrStream");
@@ -242,6 +249,8 @@ MAY_GC static bool patch_streams(Thread *self)
     static StandardStream error = {
         "sun.stderr.encoding", {FILE_DESCRIPTOR, "err", 0}, {SYSTEM, "err", 0}};
 
+    if (vm->release > 17)
+        return true;
     if (!patch_stream(self, &output) || !patch_stream(self, &error))
         return false;
     set_static(&initial_error, STATIC(Ref, error.stream));
@@ -252,8 +261,7 @@ static bool has_module_options(void)
 {
     return properties_option("jdk.module.addreads.0") ||
            properties_option("jdk.module.addexports.0") ||
-           properties_option("jdk.module.addopens.0") ||
-           properties_option("jdk.module.enable.native.access.0");
+           properties_option("jdk.module.addopens.0");
 }
 
 /* As the end of System.initPhase2, which reports a failure itself. */
@@ -261,11 +269,9 @@ MAY_GC static bool patch_modules(Thread *self)
 {
     KNOWN_FIELD(boot_layer, SYSTEM, "bootLayer");
     KNOWN_METHOD(report, SYSTEM, "logInitException", "(ZZ" STRING "Ljava/lang/Throwable;)V");
-    static KnownMethod steps[] = {
-        {MODULE_BOOTSTRAP, "addExtraReads", "(Ljava/lang/ModuleLayer;)V", NULL},
-        {MODULE_BOOTSTRAP, "addExtraExportsAndOpens", "(Ljava/lang/ModuleLayer;)Z", NULL},
-        {MODULE_BOOTSTRAP, "addEnableNativeAccess", "(Ljava/lang/ModuleLayer;)V", NULL},
-    };
+    static KnownMethod steps[] = {{MODULE_BOOTSTRAP, "addExtraReads", NULL, NULL},
+                                  {MODULE_BOOTSTRAP, "addExtraExportsAndOpens", NULL, NULL}};
+
     for (size_t i = 0; i < COUNT_OF(steps) && !exception_pending(self); i++)
         call_java(self, known_method(self, &steps[i]), STATIC_HANDLE(boot_layer));
     if (!exception_pending(self))

@@ -44,8 +44,6 @@ import java.util.stream.Stream;
  * time, random number, default locale, environment variable or resource.
  */
 public class Training {
-    private record Item(String name, int count, long size, double weight, boolean sold) {}
-
     private enum Colour { RED, GREEN }
 
     private final PrintStream out;
@@ -148,15 +146,21 @@ public class Training {
         IntStream.range(0, 2).map(i -> i + 1).boxed().forEach(out::println);
     }
 
+    /** Long stands in for a record: the library's handles would keep a real one loaded. */
     private void records() throws Throwable {
-        Item item = new Item("fig", 1, 2, 3, false);
-        out.println(item);
-        out.println(item.hashCode());
-        out.println(item.equals(new Item("fig", 1, 2, 3, true)));
-
-        // The library's shared handles remember their last use, which would keep Item loaded.
         MethodHandles.Lookup lookup = MethodHandles.lookup();
-        ObjectMethods.bootstrap(lookup, "equals", MethodHandle.class, Record.class, "");
+        MethodHandle[] getters = {
+            lookup.findVirtual(Long.class, "toString", MethodType.methodType(String.class)),
+            lookup.findVirtual(Long.class, "intValue", MethodType.methodType(int.class)),
+            lookup.findVirtual(Long.class, "longValue", MethodType.methodType(long.class)),
+            lookup.findVirtual(Long.class, "doubleValue", MethodType.methodType(double.class)),
+        };
+        for (String name : List.of("toString", "hashCode", "equals")) {
+            MethodHandle method = (MethodHandle) ObjectMethods.bootstrap(
+                    lookup, name, MethodHandle.class, Long.class, "a;b;c;d", getters);
+            out.println(name.equals("equals") ? method.invoke(1L, 1L) : method.invoke(1L));
+        }
+        out.println(lookup.findGetter(Training.class, "out", PrintStream.class).invoke(this));
     }
 
     private void text() {

@@ -102,8 +102,7 @@ void asm_patchable_call(Assembler *as, uint32_t tag)
 static uint32_t place_stretches(Assembler *as)
 {
     uint32_t shift = 0;
-    VECTOR_FOR_EACH(stretch, &as->stretches)
-    {
+    VECTOR_FOR_EACH(stretch, &as->stretches) {
         uint32_t address = stretch->offset + shift;
         if (stretch->kind == STRETCH_ALIGNMENT) {
             stretch->size = (uint8_t)(-address & (stretch->operand - 1));
@@ -124,8 +123,7 @@ static int32_t jump_distance(const Assembler *as, const Stretch *jump)
 static bool lengthen_jumps(Assembler *as, bool all)
 {
     bool changed = false;
-    VECTOR_FOR_EACH(stretch, &as->stretches)
-    {
+    VECTOR_FOR_EACH(stretch, &as->stretches) {
         if (stretch->kind != STRETCH_JUMP || stretch->size != SHORT_JUMP_SIZE)
             continue;
         if (all || !fits_int8(jump_distance(as, stretch))) {
@@ -180,8 +178,7 @@ Bytes asm_finish(Assembler *as)
 
     uint32_t size = as->bytes.count + added, copied = 0;
     uint8_t *code = arena_alloc(as->arena, size), *out = code;
-    VECTOR_FOR_EACH(stretch, &as->stretches)
-    {
+    VECTOR_FOR_EACH(stretch, &as->stretches) {
         out = mempcpy(out, as->bytes.items + copied, stretch->offset - copied);
         copied = stretch->offset;
         if (stretch->kind == STRETCH_JUMP)
@@ -192,8 +189,7 @@ Bytes asm_finish(Assembler *as)
     }
     memcpy(out, as->bytes.items + copied, as->bytes.count - copied);
 
-    VECTOR_FOR_EACH(difference, &as->differences)
-    {
+    VECTOR_FOR_EACH(difference, &as->differences) {
         uint32_t at = asm_offset(as, difference->at);
         uint32_t from = difference->from ? asm_offset(as, difference->from) : at + 4;
         uint32_t value = asm_offset(as, difference->to) - from;

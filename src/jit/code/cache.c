@@ -79,8 +79,7 @@ static void remove_hole(Hole *hole)
 
 static uint32_t take_first_fit(uint32_t size)
 {
-    VECTOR_FOR_EACH(hole, &cache.holes)
-    {
+    VECTOR_FOR_EACH(hole, &cache.holes) {
         if (hole->size < size)
             continue;
         uint32_t offset = hole->offset;

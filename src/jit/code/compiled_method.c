@@ -57,9 +57,9 @@ static CompiledMethod *record_new(const Compilation *compilation, const MachineC
         .slot_count = compilation->slots.count,
     };
     VECTOR_FOR_EACH(place, &made->places)
-    header.link_count += place->kind == PLACE_CALL;
+        header.link_count += place->kind == PLACE_CALL;
     VECTOR_FOR_EACH(slot, &compilation->slots)
-    header.unloadable_count += is_unloadable(slot);
+        header.unloadable_count += is_unloadable(slot);
 
     size_t links = header.link_count * sizeof(CallLink);
     size_t classes = header.unloadable_count * sizeof(Class *);
@@ -77,8 +77,7 @@ static CompiledMethod *record_new(const Compilation *compilation, const MachineC
     code->slots = kept;
     code->descriptions = carve(&room, made->descriptions.items, made->descriptions.count);
 
-    VECTOR_FOR_EACH(slot, &compilation->slots)
-    {
+    VECTOR_FOR_EACH(slot, &compilation->slots) {
         *kept++ = kept_slot(slot);
         if (is_unloadable(slot))
             *unloadable++ = slot->cls;

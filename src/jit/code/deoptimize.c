@@ -87,8 +87,7 @@ static void read_objects(Deoptimization *d, const uint8_t *at)
         object.handle = handle_new(d->self, REF_NULL);
         VECTOR_PUSH_IN(d->arena, &d->objects, object);
     }
-    VECTOR_FOR_EACH(object, &d->objects)
-    {
+    VECTOR_FOR_EACH(object, &d->objects) {
         for (uint32_t i = 0; i < object->field_count; i++) {
             HeldField field = {.object = object->handle, .offset = (uint32_t)read_number(&at)};
             field.type = (JavaType)read_number(&at);
@@ -119,16 +118,14 @@ static void read_scopes(Deoptimization *d, uint32_t offset)
 /* If the heap runs out, the rest stay null and the frames resume by throwing OutOfMemoryError. */
 MAY_GC static void make_objects(Deoptimization *d)
 {
-    VECTOR_FOR_EACH(object, &d->objects)
-    {
+    VECTOR_FOR_EACH(object, &d->objects) {
         Ref made = class_is_array(object->cls) ? gc_new_array(d->self, object->cls, object->length)
                                                : gc_new_instance(d->self, object->cls);
         if (ref_is_null(made))
             break;
         *object->handle.slot = made;
     }
-    VECTOR_FOR_EACH(field, &d->fields)
-    {
+    VECTOR_FOR_EACH(field, &d->fields) {
         Ref object = handle_get(field->object);
         if (!ref_is_null(object))
             value_store(ref_address(object) + field->offset, field->type, held_value(field->value));

@@ -1,0 +1,136 @@
+/* division.c - integer quotients and remainders. A constant divisor becomes a multiplication, as in
+ * Granlund and Montgomery, "Division by invariant integers using multiplication". */
+#include "arch/x64/emit.h"
+#include "arch/x64/select.h"
+
+#define RAX_AND_RDX (register_bit(RAX) | register_bit(RDX))
+
+static void emit_multiply_high(Emitter *e, const Op *op)
+{
+    asm_unary(e->as, X64_IMUL_WIDE, W64, emit_arg(e, op->a));
+    emit_move(e, W64, arg_register(emit_result(e, op)), arg_register(RDX));
+}
+
+Value select_multiply_high(Selector *s, Value a, Term b)
+{
+    Op op = {
+        .emit = emit_multiply_high,
+        .a = b,
+        .fixed = &(FixedInput){a, RAX},
+        .fixed_count = 1,
+        .lir.clobbers = RAX_AND_RDX,
+    };
+    lir_info(s->lir, select_append(s, &op, KIND_I64))->hint = RDX;
+    return op.result;
+}
+
+/* MIN / -1 would trap, and is MIN in Java (JVMS 6.5 idiv). */
+static void emit_division_by_minus_one(Emitter *e, const Op *op)
+{
+    asm_unary(e->as, X64_NEG, op->width, arg_register(RAX));
+    asm_load_immediate(e->as, RDX, 0, 0);
+}
+
+static bool may_overflow(const Node *node)
+{
+    Facts dividend = node->inputs[0]->facts, divisor = node->inputs[1]->facts;
+    return divisor.min <= -1 && divisor.max >= -1 && dividend.min == facts_of_kind(node->kind).min;
+}
+
+static void emit_division(Emitter *e, const Op *op)
+{
+    Arg divisor = emit_arg(e, op->a);
+    Label done = asm_new_label(e->as);
+    if (may_overflow(op->node)) {
+        asm_binary(e->as, X64_CMP, op->width, divisor, arg_immediate(-1));
+        asm_jump(e->as, CC_EQUAL, emit_detour(e, op, emit_division_by_minus_one, done));
+    }
+    asm_plain(e->as, op->width == W64 ? X64_CQO : X64_CDQ);
+    asm_unary(e->as, X64_IDIV, op->width, divisor);
+    asm_bind(e->as, done);
+    emit_move(e, op->width, arg_register(emit_result(e, op)),
+              arg_register(op->node->op == IR_DIV ? RAX : RDX));
+}
+
+static Value select_general_division(Selector *s, Node *node)
+{
+    Op op = {.emit = emit_division, .node = node, .width = kind_width(node->kind)};
+    op.fixed = &(FixedInput){select_value(s, node->inputs[0]), RAX};
+    op.fixed_count = 1;
+    op.a = select_register(s, node->inputs[1]);
+    op.lir.clobbers = RAX_AND_RDX;
+    op.has_result_hint = true;
+    op.result_hint = node->op == IR_DIV ? RAX : RDX;
+    return select_append(s, &op, node->kind);
+}
+
+typedef struct {
+    Kind kind;
+    Value value;
+    bool may_be_negative;
+} Dividend;
+
+static Value sign_of(Selector *s, Dividend n)
+{
+    return select_shift_by(s, X64_SAR, n.kind, term_register(n.value),
+                           width_bits(kind_width(n.kind)) - 1);
+}
+
+/* A shift rounds down, so a negative dividend is first raised by one less than the divisor. */
+static Value divide_by_shifting(Selector *s, Dividend n, uint32_t log2)
+{
+    Value raised = n.value;
+    if (n.may_be_negative) {
+        Value sign = log2 == 1 ? n.value : sign_of(s, n);
+        Value bias = select_shift_by(s, X64_SHR, n.kind, term_register(sign),
+                                     width_bits(kind_width(n.kind)) - log2);
+        raised = select_binary(s, X64_ADD, n.kind, term_any(bias), term_any(n.value));
+    }
+    return select_shift_by(s, X64_SAR, n.kind, term_register(raised), log2);
+}
+
+static Value divide_by_multiplying(Selector *s, Dividend n, uint64_t divisor)
+{
+    uint32_t log2 = 64 - (uint32_t)__builtin_clzll(divisor); /* rounded up */
+    uint32_t shift = width_bits(kind_width(n.kind)) - 1 + log2;
+    int64_t magic = (int64_t)(((unsigned __int128)1 << shift) / divisor + 1);
+    Value product;
+    if (n.kind == KIND_I32) {
+        Value wide = n.may_be_negative
+                         ? select_modrm(s, X64_MOVSX32, KIND_I64, term_register(n.value))
+                         : n.value;
+        product = select_binary(s, X64_IMUL, KIND_I64, term_register(wide),
+                                select_number(s, KIND_I64, magic));
+    } else {
+        /* The multiplier has 64 bits, and reads as 2^64 less when taken as signed. */
+        Value constant = select_value(s, graph_constant(s->graph, KIND_I64, magic));
+        Value high = select_multiply_high(s, constant, term_register(n.value));
+        product = select_binary(s, X64_ADD, KIND_I64, term_any(high), term_any(n.value));
+        shift -= 64;
+    }
+    Value floor = select_shift_by(s, X64_SAR, KIND_I64, term_any(product), shift);
+    if (!n.may_be_negative)
+        return floor;
+    return select_binary(s, X64_SUB, n.kind, term_any(floor), term_any(sign_of(s, n)));
+}
+
+Value select_division(Selector *s, Node *node)
+{
+    const Node *divisor = node->inputs[1];
+    uint64_t magnitude = divisor->bits < 0 ? -(uint64_t)divisor->bits : (uint64_t)divisor->bits;
+    if (divisor->op != IR_CONSTANT || magnitude < 2)
+        return select_general_division(s, node);
+
+    Kind kind = node->kind;
+    Dividend n = {kind, select_value(s, node->inputs[0]), node->inputs[0]->facts.min < 0};
+    bool is_power_of_two = !(magnitude & (magnitude - 1));
+    if (node->op == IR_REM && is_power_of_two && !n.may_be_negative)
+        return select_binary(s, X64_AND, kind, term_register(n.value),
+                             select_number(s, kind, (int64_t)(magnitude - 1)));
+    Value quotient = is_power_of_two ? divide_by_shifting(s, n, __builtin_ctzll(magnitude))
+                                     : divide_by_multiplying(s, n, magnitude);
+    if (node->op == IR_DIV)
+        return divisor->bits < 0 ? select_unary(s, X64_NEG, kind, term_any(quotient)) : quotient;
+    Value multiple = select_multiply_by(s, kind, quotient, (int64_t)magnitude);
+    return select_binary(s, X64_SUB, kind, term_any(n.value), term_any(multiple));
+}

@@ -17,7 +17,7 @@ static void take_slot(Emitter *e, const Op *op, Arg slot)
     if (kind == KIND_I32 || kind == KIND_META)
         asm_binary(e->as, X64_MOV, W32, result, slot);
     else
-        emit_move(e, kind_width(kind), result, slot);
+        emit_copy(e, kind_width(kind), result, slot);
 }
 
 static void emit_take_slot(Emitter *e, const Op *op)
@@ -103,7 +103,7 @@ static void emit_direct_call(Emitter *e, const Op *op)
 
 static void emit_indirect_call(Emitter *e, const Op *op)
 {
-    emit_move(e, W32, arg_register(R10), arg_memory(RAX, offsetof(Method, entry)));
+    emit_copy(e, W32, arg_register(R10), arg_memory(RAX, offsetof(Method, entry)));
     asm_modrm(e->as, X64_LEA, W64, R10, arg_indexed(R14, R10, 0, CODE_CACHE_FROM_HEAP));
     asm_unary(e->as, X64_CALL, W32, arg_register(R10));
     finish_call(e, op);
@@ -126,7 +126,7 @@ static void emit_helper_call(Emitter *e, const Op *op)
 static void emit_leaf_call(Emitter *e, const Op *op)
 {
     prepare_c_call(e, op->node, (uintptr_t)node_slot(e->graph, op->node)->leaf);
-    emit_move(e, W64, arg_register(RDI), arg_register(R15));
+    emit_copy(e, W64, arg_register(RDI), arg_register(R15));
     asm_unary(e->as, X64_CALL, W32, arg_register(RAX));
     if (op->node->next->op == IR_DECLINED)
         asm_binary(e->as, X64_TEST, W64, arg_register(RDX), arg_register(RDX));
@@ -177,8 +177,8 @@ Value select_call(Selector *s, Node *node)
 static void emit_catch(Emitter *e, const Op *op)
 {
     Arg pending = arg_thread(offsetof(Thread, exception));
-    emit_move(e, W32, arg_register(emit_result(e, op)), pending);
-    emit_move(e, W32, pending, arg_immediate(0));
+    emit_copy(e, W32, arg_register(emit_result(e, op)), pending);
+    emit_copy(e, W32, pending, arg_immediate(0));
 }
 
 Value select_catch(Selector *s)
@@ -194,7 +194,7 @@ static void emit_return(Emitter *e, UNUSED const Op *op)
 
 static void emit_throw(Emitter *e, UNUSED const Op *op)
 {
-    emit_move(e, W32, arg_thread(offsetof(Thread, exception)), arg_register(RAX));
+    emit_copy(e, W32, arg_thread(offsetof(Thread, exception)), arg_register(RAX));
     asm_plain(e->as, X64_LEAVE);
     asm_unary(e->as, X64_JMP, W32, arg_routine(ROUTINE_UNWIND));
 }

@@ -142,14 +142,14 @@ static void emit_choice(Emitter *e, const Op *op)
     bool swap = arg_is(emit_arg(e, op->d), result.base);
     Arg otherwise = emit_arg(e, swap ? op->d : op->c), chosen = emit_arg(e, swap ? op->c : op->d);
     ConditionCode condition = swap ? cc_negated(op->condition) : op->condition;
-    emit_move(e, op->width, result, otherwise);
+    emit_copy(e, op->width, result, otherwise);
     if (!register_is_xmm(result.base)) {
         asm_move_if(e->as, condition, op->width, result.base, chosen);
         return;
     }
     Label done = asm_new_label(e->as);
     asm_jump(e->as, cc_negated(condition), done);
-    emit_move(e, op->width, result, chosen);
+    emit_copy(e, op->width, result, chosen);
     asm_bind(e->as, done);
 }
 

@@ -8,7 +8,7 @@
 static void emit_multiply_high(Emitter *e, const Op *op)
 {
     asm_unary(e->as, X64_IMUL_WIDE, W64, emit_arg(e, op->a));
-    emit_move(e, W64, arg_register(emit_result(e, op)), arg_register(RDX));
+    emit_copy(e, W64, arg_register(emit_result(e, op)), arg_register(RDX));
 }
 
 Value select_multiply_high(Selector *s, Value a, Term b)
@@ -48,7 +48,7 @@ static void emit_division(Emitter *e, const Op *op)
     asm_plain(e->as, op->width == W64 ? X64_CQO : X64_CDQ);
     asm_unary(e->as, X64_IDIV, op->width, divisor);
     asm_bind(e->as, done);
-    emit_move(e, op->width, arg_register(emit_result(e, op)),
+    emit_copy(e, op->width, arg_register(emit_result(e, op)),
               arg_register(op->node->op == IR_DIV ? RAX : RDX));
 }
 

@@ -64,7 +64,7 @@ static bool arg_is_xmm(Arg arg)
     return arg.type == ARG_REGISTER && register_is_xmm(arg.base);
 }
 
-void emit_move(Emitter *e, Width width, Arg to, Arg from)
+void emit_copy(Emitter *e, Width width, Arg to, Arg from)
 {
     bool from_register = from.type == ARG_REGISTER, to_register = to.type == ARG_REGISTER;
     if (from_register && arg_is(to, from.base))
@@ -77,8 +77,8 @@ void emit_move(Emitter *e, Width width, Arg to, Arg from)
     } else if (to_register || from_register || from.type == ARG_IMMEDIATE) {
         asm_binary(e->as, X64_MOV, width, to, from);
     } else {
-        emit_move(e, width, arg_register((Register)MOVE_SCRATCH), from);
-        emit_move(e, width, to, arg_register((Register)MOVE_SCRATCH));
+        emit_copy(e, width, arg_register((Register)MOVE_SCRATCH), from);
+        emit_copy(e, width, to, arg_register((Register)MOVE_SCRATCH));
     }
 }
 
@@ -99,22 +99,22 @@ static void constant_to_register(Emitter *e, Register to, const Node *node)
     else if (node->op == IR_CONSTANT && !register_is_xmm(to))
         asm_load_immediate(e->as, to, (int64_t)constant_bits(node), 0);
     else if (immediate.tag)
-        emit_move(e, W32, arg_register(to), emit_arg(e, immediate));
+        emit_copy(e, W32, arg_register(to), emit_arg(e, immediate));
     else
-        emit_move(e, kind_width(node->kind), arg_register(to), constant_in_memory(e, node));
+        emit_copy(e, kind_width(node->kind), arg_register(to), constant_in_memory(e, node));
 }
 
 static void constant_to_memory(Emitter *e, Arg to, const Node *node)
 {
     Term immediate = term_of_constant(e->graph, node);
     if (immediate.type && (immediate.number >= 0 || kind_width(node->kind) == W64)) {
-        emit_move(e, W64, to, emit_arg(e, immediate));
+        emit_copy(e, W64, to, emit_arg(e, immediate));
     } else if (immediate.tag) {
-        emit_move(e, W64, to, arg_immediate(0));
-        emit_move(e, W32, to, emit_arg(e, immediate));
+        emit_copy(e, W64, to, arg_immediate(0));
+        emit_copy(e, W32, to, emit_arg(e, immediate));
     } else {
         constant_to_register(e, (Register)MOVE_SCRATCH, node);
-        emit_move(e, W64, to, arg_register((Register)MOVE_SCRATCH));
+        emit_copy(e, W64, to, arg_register((Register)MOVE_SCRATCH));
     }
 }
 
@@ -125,9 +125,9 @@ static void emit_transfers(Emitter *e, Transfers transfers)
         const Node *constant =
             t->from.kind == IN_CONSTANT ? lir_info(e->lir, t->from.index)->constant : NULL;
         if (!constant)
-            emit_move(e, W64, to, location_arg(e, t->from));
+            emit_copy(e, W64, to, location_arg(e, t->from));
         else if (constant->op == IR_THREAD)
-            emit_move(e, W64, to, arg_register(R15));
+            emit_copy(e, W64, to, arg_register(R15));
         else if (to.type == ARG_REGISTER)
             constant_to_register(e, to.base, constant);
         else
@@ -169,7 +169,7 @@ Arg emit_slow_path(Emitter *e, const Op *op, Routine routine, const Arg *argumen
 {
     Arg first = arg_memory(RSP, 8 * (SLOW_PATH_ARGUMENTS - 1));
     for (uint32_t i = 0; i < count; i++)
-        emit_move(e, W32, arg_memory(RSP, first.number - 8 * (int32_t)i), arguments[i]);
+        emit_copy(e, W32, arg_memory(RSP, first.number - 8 * (int32_t)i), arguments[i]);
     asm_unary(e->as, X64_CALL, W32, arg_routine(routine));
     if (op->lir.is_safepoint)
         emit_call_site(e, op, 0, 0);
@@ -251,7 +251,7 @@ static void emit_prologue(Emitter *e, Label overflow, uint32_t frame_size)
         asm_jump(e->as, CC_BELOW, overflow);
     }
     asm_plain(e->as, X64_PUSH_RBP);
-    emit_move(e, W64, arg_register(RBP), arg_register(RSP));
+    emit_copy(e, W64, arg_register(RBP), arg_register(RSP));
     if (frame_size)
         asm_binary(e->as, X64_SUB, W64, arg_register(RSP), arg_immediate((int32_t)frame_size));
 }

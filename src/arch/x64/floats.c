@@ -13,7 +13,7 @@ static void emit_float_binary(Emitter *e, const Op *op)
         b = a;
         a = arg_register(result);
     } else if (!e->as->cpu.avx) {
-        emit_move(e, op->width, arg_register(result), a);
+        emit_copy(e, op->width, arg_register(result), a);
         a = arg_register(result);
     }
     asm_vector(e->as, op->mnemonic, op->width, result, a.base, b);
@@ -51,7 +51,7 @@ static void emit_float_unary(Emitter *e, const Op *op)
     Register result = emit_result(e, op);
     Arg source = emit_arg(e, op->a);
     if (!e->as->cpu.avx) {
-        emit_move(e, op->width, arg_register(result), source);
+        emit_copy(e, op->width, arg_register(result), source);
         source = arg_register(result);
     }
     asm_vector(e->as, op->mnemonic, op->width, result, source.base, source);
@@ -76,7 +76,7 @@ static Value select_rounding(Selector *s, Node *node, int32_t mode)
 static void emit_fma(Emitter *e, const Op *op)
 {
     Register result = emit_result(e, op);
-    emit_move(e, op->width, arg_register(result), emit_arg(e, op->a));
+    emit_copy(e, op->width, arg_register(result), emit_arg(e, op->a));
     asm_vector(e->as, X64_FMA231, op->width, result, emit_arg(e, op->b).base, emit_arg(e, op->c));
 }
 
@@ -133,7 +133,7 @@ static void emit_saturation(Emitter *e, const Op *op)
     asm_load_immediate(e->as, result.base, 0, 0);
     asm_vector(e->as, X64_FCOMPARE, from, source.base, source.base, source);
     asm_jump(e->as, CC_PARITY, e->detour.resume);
-    emit_move(e, from, result, source);
+    emit_copy(e, from, result, source);
     asm_shift(e->as, X64_SHR, from, result, arg_immediate((int32_t)width_bits(from) - 1));
     asm_binary(e->as, X64_ADD, op->width, result,
                op->width == W32 ? arg_immediate(INT32_MAX) : emit_pooled(e, INT64_MAX));
@@ -149,7 +149,7 @@ static void emit_to_integer(Emitter *e, const Op *op)
     asm_bind(e->as, done);
 }
 
-/* Unlike emit_move, it clears the upper half even in place. */
+/* Unlike emit_copy, it clears the upper half even in place. */
 static void emit_narrowing(Emitter *e, const Op *op)
 {
     asm_binary(e->as, X64_MOV, W32, arg_register(emit_result(e, op)), emit_arg(e, op->a));
@@ -157,7 +157,7 @@ static void emit_narrowing(Emitter *e, const Op *op)
 
 static void emit_same_bits(Emitter *e, const Op *op)
 {
-    emit_move(e, op->width, arg_register(emit_result(e, op)), emit_arg(e, op->a));
+    emit_copy(e, op->width, arg_register(emit_result(e, op)), emit_arg(e, op->a));
 }
 
 static Value select_integer_conversion(Selector *s, Node *node)

@@ -20,7 +20,7 @@ static void emit_binary(Emitter *e, const Op *op)
         asm_multiply_immediate(e->as, op->width, result, a, b.number);
         return;
     }
-    emit_move(e, op->width, arg_register(result), a);
+    emit_copy(e, op->width, arg_register(result), a);
     if (op->mnemonic == X64_IMUL)
         asm_modrm(e->as, X64_IMUL, op->width, result, b);
     else
@@ -38,7 +38,7 @@ Value select_binary(Selector *s, Mnemonic mnemonic, Kind kind, Term a, Term b)
 static void emit_in_place(Emitter *e, const Op *op)
 {
     Arg result = arg_register(emit_result(e, op));
-    emit_move(e, op->width, result, emit_arg(e, op->a));
+    emit_copy(e, op->width, result, emit_arg(e, op->a));
     if (op->b.type)
         asm_shift(e->as, op->mnemonic, op->width, result, emit_arg(e, op->b));
     else
@@ -78,7 +78,7 @@ static void emit_three_operands(Emitter *e, const Op *op)
 static void emit_shift_by_cl(Emitter *e, const Op *op)
 {
     asm_shift(e->as, op->mnemonic, op->width, arg_register(RAX), arg_register(RCX));
-    emit_move(e, op->width, arg_register(emit_result(e, op)), arg_register(RAX));
+    emit_copy(e, op->width, arg_register(emit_result(e, op)), arg_register(RAX));
 }
 
 static Value select_shift(Selector *s, Node *node, Mnemonic mnemonic, Mnemonic with_bmi)
@@ -227,7 +227,7 @@ static Value select_and(Selector *s, Node *node)
 
 static void emit_reverse_bytes(Emitter *e, const Op *op)
 {
-    emit_move(e, op->width, arg_register(emit_result(e, op)), emit_arg(e, op->a));
+    emit_copy(e, op->width, arg_register(emit_result(e, op)), emit_arg(e, op->a));
     asm_swap_bytes(e->as, op->width, emit_result(e, op));
 }
 

@@ -164,7 +164,7 @@ static void settle_null_check(Selector *s, Op *op, Address at)
 static void emit_load(Emitter *e, const Op *op)
 {
     if (op->mnemonic == X64_MOV)
-        emit_move(e, op->width, arg_register(emit_result(e, op)), emit_arg(e, op->a));
+        emit_copy(e, op->width, arg_register(emit_result(e, op)), emit_arg(e, op->a));
     else
         asm_modrm(e->as, op->mnemonic, W32, emit_result(e, op), emit_arg(e, op->a));
 }
@@ -202,7 +202,7 @@ static void emit_card_mark(Emitter *e, const Op *op)
     Register card = emit_temporary(e, op, 0);
     asm_modrm(e->as, X64_LEA, W64, card, emit_arg(e, op->a));
     asm_shift(e->as, X64_SHR, W64, arg_register(card), emit_arg(e, op->b));
-    emit_move(e, W8, arg_indexed(R14, card, 0, CARD_TABLE_FROM_HEAP), arg_immediate(CARD_DIRTY));
+    emit_copy(e, W8, arg_indexed(R14, card, 0, CARD_TABLE_FROM_HEAP), arg_immediate(CARD_DIRTY));
 }
 
 /* The slot's offset in the heap is counted in units of the index, so that one lea finds it. */
@@ -224,7 +224,7 @@ static void mark_card(Selector *s, const Node *access, Address at)
 static void emit_store(Emitter *e, const Op *op)
 {
     if (op->mnemonic == X64_MOV)
-        emit_move(e, op->width, emit_arg(e, op->a), emit_arg(e, op->b));
+        emit_copy(e, op->width, emit_arg(e, op->a), emit_arg(e, op->b));
     else
         asm_binary(e->as, op->mnemonic, op->width, emit_arg(e, op->a), emit_arg(e, op->b));
 }
@@ -277,7 +277,7 @@ void select_store(Selector *s, Node *node)
 static void emit_exchange(Emitter *e, const Op *op)
 {
     Register result = emit_result(e, op);
-    emit_move(e, op->width, arg_register(result), emit_arg(e, op->b));
+    emit_copy(e, op->width, arg_register(result), emit_arg(e, op->b));
     if (op->mnemonic == X64_XADD)
         asm_plain(e->as, X64_LOCK);
     asm_modrm(e->as, op->mnemonic, op->width, result, emit_arg(e, op->a));
@@ -291,7 +291,7 @@ static void emit_compare_exchange(Emitter *e, const Op *op)
     if (op->node->op == IR_COMPARE_SET)
         emit_condition_as_integer(e, CC_EQUAL, result);
     else
-        emit_move(e, op->width, arg_register(result), arg_register(RAX));
+        emit_copy(e, op->width, arg_register(result), arg_register(RAX));
 }
 
 Value select_atomic(Selector *s, Node *node)

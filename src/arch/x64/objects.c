@@ -11,7 +11,7 @@ static void emit_slow_allocation(Emitter *e, const Op *op)
     Arg arguments[] = {emit_arg(e, op->a), emit_arg(e, op->b)};
     Arg object = emit_slow_path(e, op, is_array ? ROUTINE_NEW_ARRAY : ROUTINE_NEW, arguments,
                                 is_array ? 2 : 1);
-    emit_move(e, W32, arg_register(emit_result(e, op)), object);
+    emit_copy(e, W32, arg_register(emit_result(e, op)), object);
 }
 
 /* Puts in `end` where the object that starts at `object` would end. */
@@ -34,14 +34,14 @@ static void emit_allocation(Emitter *e, const Op *op)
     Register object = emit_result(e, op), end = emit_temporary(e, op, 0);
     Arg top = arg_thread(offsetof(Thread, tlab_top));
     Label done = asm_new_label(e->as);
-    emit_move(e, W64, arg_register(object), top);
+    emit_copy(e, W64, arg_register(object), top);
     find_end(e, op, object, end);
     asm_binary(e->as, X64_CMP, W64, arg_register(end), arg_thread(offsetof(Thread, tlab_end)));
     asm_jump(e->as, CC_ABOVE, emit_detour(e, op, emit_slow_allocation, done));
-    emit_move(e, W64, top, arg_register(end));
-    emit_move(e, W32, arg_memory(object, offsetof(ObjectHeader, cls)), emit_arg(e, op->a));
+    emit_copy(e, W64, top, arg_register(end));
+    emit_copy(e, W32, arg_memory(object, offsetof(ObjectHeader, cls)), emit_arg(e, op->a));
     if (op->b.type)
-        emit_move(e, W32, arg_memory(object, ARRAY_LENGTH_OFFSET), emit_arg(e, op->b));
+        emit_copy(e, W32, arg_memory(object, ARRAY_LENGTH_OFFSET), emit_arg(e, op->b));
     asm_binary(e->as, X64_SUB, W64, arg_register(object), arg_register(R14));
     asm_shift(e->as, X64_SHR, W64, arg_register(object), arg_immediate(REF_SHIFT));
     asm_bind(e->as, done);
@@ -78,7 +78,7 @@ static void change_lock_state(Emitter *e, const Op *op, int32_t from, int32_t to
     Register wanted = emit_temporary(e, op, 1);
     Arg status =
         arg_indexed(R14, emit_arg(e, op->a).base, REF_SHIFT, offsetof(ObjectHeader, status));
-    emit_move(e, W32, arg_register(RAX), status);
+    emit_copy(e, W32, arg_register(RAX), status);
     asm_binary(e->as, X64_AND, W32, arg_register(RAX), arg_immediate(~STATUS_LOCK_MASK));
     asm_modrm(e->as, X64_LEA, W32, wanted, arg_memory(RAX, to));
     if (from)
@@ -102,7 +102,7 @@ static void emit_monitor(Emitter *e, const Op *op)
     Label owned = asm_new_label(as), done = asm_new_label(as);
     Label slow = emit_detour(e, op, emit_slow_monitor, done);
 
-    emit_move(e, W64, arg_register(top), thread_top);
+    emit_copy(e, W64, arg_register(top), thread_top);
     if (enters)
         asm_binary(as, X64_CMP, W64, arg_register(top), arg_thread(offsetof(Thread, lock_end)));
     else
@@ -114,9 +114,9 @@ static void emit_monitor(Emitter *e, const Op *op)
                       enters ? STATUS_THIN_LOCKED : STATUS_UNLOCKED, slow);
     asm_bind(as, owned);
     if (enters)
-        emit_move(e, W32, lock_entry(top, 0), object);
+        emit_copy(e, W32, lock_entry(top, 0), object);
     asm_binary(as, enters ? X64_ADD : X64_SUB, W64, arg_register(top), arg_immediate(sizeof(Ref)));
-    emit_move(e, W64, thread_top, arg_register(top));
+    emit_copy(e, W64, thread_top, arg_register(top));
     asm_bind(as, done);
 }
 

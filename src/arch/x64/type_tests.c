@@ -34,7 +34,7 @@ static Label begin_test(Emitter *e, const Op *op)
         Arg object = emit_arg(e, op->a);
         asm_binary(e->as, X64_TEST, W32, object, object);
         asm_jump(e->as, CC_EQUAL, done);
-        emit_move(e, W32, arg_register(tested_class(e, op)),
+        emit_copy(e, W32, arg_register(tested_class(e, op)),
                   arg_indexed(R14, object.base, REF_SHIFT, offsetof(ObjectHeader, cls)));
     }
     return done;
@@ -74,8 +74,8 @@ static void compare_row(Emitter *e, const Op *op)
 
 static void probe_first_row(Emitter *e, const Op *op, Arg hash)
 {
-    emit_move(e, W32, arg_register(emit_temporary(e, op, ROW_INDEX)), hash);
-    emit_move(e, W32, arg_register(emit_temporary(e, op, ROWS)),
+    emit_copy(e, W32, arg_register(emit_temporary(e, op, ROW_INDEX)), hash);
+    emit_copy(e, W32, arg_register(emit_temporary(e, op, ROWS)),
               class_field(tested_class(e, op), offsetof(Class, itable)));
     compare_row(e, op);
 }
@@ -179,8 +179,8 @@ static void load_selected_method(Emitter *e, const Op *op)
 {
     Register result = emit_result(e, op);
     int32_t index = interface_method(e->graph, op->node)->dispatch_index;
-    emit_move(e, W32, arg_register(result), row_field(e, op, offsetof(ItableRow, methods)));
-    emit_move(e, W32, arg_register(result), arg_memory(result, index * (int32_t)sizeof(Meta32)));
+    emit_copy(e, W32, arg_register(result), row_field(e, op, offsetof(ItableRow, methods)));
+    emit_copy(e, W32, arg_register(result), arg_memory(result, index * (int32_t)sizeof(Meta32)));
 }
 
 static void find_in_later_rows(Emitter *e, const Op *op)

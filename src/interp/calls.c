@@ -68,7 +68,7 @@ static EnterKind kind_of(const Method *method)
     switch (method->intrinsic) {
     case INTRINSIC_invokeBasic:
         return ENTER_INVOKE_BASIC;
-    case INTRINSIC_linkToStatic ... INTRINSIC_linkToInterface:
+    case INTRINSIC_linkToStatic ... INTRINSIC_linkToNative:
         return ENTER_LINK_TO;
     case INTRINSIC_objectInit:
         return ENTER_OBJECT_INIT;
@@ -156,6 +156,8 @@ Method *call_select_linked(Thread *self, Slot *fp, const Word *ip, const Method 
 {
     const Slot *arguments = fp + ip->a;
     Ref member = arguments[1 - link_to->argument_slots].ref;
+    if (link_to->intrinsic == INTRINSIC_linkToNative)
+        return meta_unpack(OBJECT_FIELD(Meta32, member, vm->offsets.entry_point_target));
     Method *target = meta_unpack(OBJECT_FIELD(Meta32, member, vm->offsets.member_target));
     if (link_to->intrinsic == INTRINSIC_linkToStatic)
         return target;

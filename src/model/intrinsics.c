@@ -25,7 +25,7 @@ void intrinsics_mark(Class *cls)
 
 Intrinsic intrinsics_find_polymorphic(const char *name)
 {
-    for (Intrinsic id = INTRINSIC_invokeBasic; id <= INTRINSIC_linkToInterface; id++)
+    for (Intrinsic id = INTRINSIC_invokeBasic; id <= INTRINSIC_linkToNative; id++)
         if (strcmp(rows[id].name, name) == 0)
             return id;
     return INTRINSIC_NONE;

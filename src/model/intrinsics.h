@@ -48,12 +48,13 @@
     UNSAFE_UNALIGNED(X, Long, "J")
 
 #define INTRINSICS(X) \
-    /* These five are made by the VM for each erased descriptor. */ \
+    /* These six are made by the VM for each erased descriptor. */ \
     X(invokeBasic,     "java/lang/invoke/MethodHandle", "invokeBasic", "") \
     X(linkToStatic,    "java/lang/invoke/MethodHandle", "linkToStatic", "") \
     X(linkToSpecial,   "java/lang/invoke/MethodHandle", "linkToSpecial", "") \
     X(linkToVirtual,   "java/lang/invoke/MethodHandle", "linkToVirtual", "") \
     X(linkToInterface, "java/lang/invoke/MethodHandle", "linkToInterface", "") \
+    X(linkToNative,    "java/lang/invoke/MethodHandle", "linkToNative", "") \
     X(isCompileConstant, "java/lang/invoke/MethodHandleImpl", "isCompileConstant", "(" OBJECT_TYPE ")Z") \
     X(profileBoolean,  "java/lang/invoke/MethodHandleImpl", "profileBoolean", "(Z[I)Z") \
     X(objectInit,      "java/lang/Object", "<init>", "()V") \

@@ -19,6 +19,7 @@ typedef struct {
     uint32_t reference_referent, reference_next, reference_discovered, soft_timestamp;
     uint32_t handle_form, form_entry; /* MethodHandle.form, LambdaForm.vmentry */
     uint32_t member_target; /* MemberName."vm.target": a Method as Meta32, or a field's offset */
+    uint32_t entry_point_target; /* of a NativeEntryPoint's Method, once there is one */
 } CoreOffsets;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "interp/profile.h"
 
 #include "interp/sites.h"
+#include "interp/translator.h"
 #include "interp/type_sites.h"
 
 /* The fused translation and then the plain one, as far as they exist. */
@@ -57,16 +58,25 @@ uint32_t profile_switch_case(Method *method, uint32_t bci, int32_t index)
     return sum;
 }
 
+static TypeSite *type_site_of_call(const Word *call)
+{
+    uint32_t op = LOAD_ACQUIRE(&call->op);
+    bool selects = op >= DO_call_selected_0 && op <= DO_call_selected_3;
+    return selects ? meta_unpack(call[1].call.target) : NULL;
+}
+
+static TypeSite *type_site_of_test(const Word *test)
+{
+    return meta_unpack(LOAD_ACQUIRE(&test[1].link.payload));
+}
+
 static const TypeSite *type_site_at(Code *code, uint32_t bci)
 {
     const Word *call = instruction_at(code, bci, SITE_CALL);
-    if (call) {
-        uint32_t op = LOAD_ACQUIRE(&call->op);
-        bool selects = op >= DO_call_selected_0 && op <= DO_call_selected_3;
-        return selects ? meta_unpack(call[1].call.target) : NULL;
-    }
+    if (call)
+        return type_site_of_call(call);
     const Word *test = instruction_at(code, bci, SITE_TYPE_TEST);
-    return test ? meta_unpack(LOAD_ACQUIRE(&test[1].link.payload)) : NULL;
+    return test ? type_site_of_test(test) : NULL;
 }
 
 static void add_type(TypeProfile *sum, Class *cls, uint32_t count)
@@ -108,4 +118,53 @@ bool profile_handler_entered(Method *method, uint32_t bci)
             return true;
     }
     return false;
+}
+
+static void forget_types(TypeSite *site)
+{
+    if (site)
+        *site = (TypeSite){
+            .method = site->method, .cls = site->cls, .by_interface = site->by_interface};
+}
+
+/* `fresh` is the same instruction in a translation that has never run. */
+static void forget_site(Word *instruction, const Word *fresh, SiteKind kind)
+{
+    switch (kind) {
+    case SITE_BRANCH:
+    case SITE_INVERTED_BRANCH:
+    case SITE_LOOP:
+        memcpy(instruction, fresh, 2 * sizeof(Word));
+        break;
+    case SITE_SWITCH:
+        memcpy(instruction, fresh, (3 + fresh[1].cases.count) * sizeof(Word));
+        break;
+    case SITE_CATCH:
+        *instruction = *fresh;
+        break;
+    case SITE_CALL:
+        forget_types(type_site_of_call(instruction));
+        break;
+    case SITE_TYPE_TEST:
+        forget_types(type_site_of_test(instruction));
+        break;
+    case SITE_OTHER:
+        break;
+    }
+}
+
+void profile_forget(Method *method)
+{
+    FOR_EACH_CODE(code, method) {
+        SCRATCH_ARENA(arena);
+        Translator t = {.arena = &arena,
+                        .method = method,
+                        .flags = code->flags & CODE_PLAIN,
+                        .with_sites = true};
+        translate(&t);
+        VECTOR_FOR_EACH(site, &t.sites)
+            forget_site(&code->words[site->word], &t.words.items[site->word], site->kind);
+        code->countdown = code_call_period();
+        code->counted = (uint32_t)code->countdown;
+    }
 }

@@ -37,3 +37,7 @@ TypeProfile profile_types(Method *method, uint32_t bci);
 
 /* Whether the interpreter has caught an exception at the handler that starts at `bci`. */
 bool profile_handler_entered(Method *method, uint32_t bci);
+
+/* Makes it as if the method had never run, though its code stays quickened. For the snapshot: no
+ * thread is running Java, and no class can be unloaded any more. */
+void profile_forget(Method *method);

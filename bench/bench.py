@@ -55,6 +55,7 @@ class Row:
     title: str
     measurements: Callable[[Setup], Iterator[Measurement]]
     has_mean: bool = True
+    release: str = ""  # of the JDK, if the row needs a certain one
 
 
 def output_of(command: Command, timeout: float | None = None) -> str:
@@ -70,11 +71,14 @@ def output_of(command: Command, timeout: float | None = None) -> str:
 
 
 def build_jar(jdk: Path, name: str, main_class: str, sources: Sequence[Path]) -> Path:
+    """Classes are for the oldest release, unless the sources say that they need a newer one."""
     jar = OUTPUT / name
+    is_modern = any(source.read_text().startswith("// release:") for source in sources)
+    target = [] if is_modern else ["--release", "17"]
     if not jar.exists() or any(s.stat().st_mtime > jar.stat().st_mtime for s in sources):
         OUTPUT.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory() as classes:
-            output_of([jdk / "bin" / "javac", "-d", classes, *sources])
+            output_of([jdk / "bin" / "javac", *target, "-d", classes, *sources])
             output_of([jdk / "bin" / "jar", "cfe", jar, main_class, "-C", classes, "."])
     return jar
 
@@ -98,10 +102,17 @@ def kernel(name: str, arguments: Command) -> Measurement:
     return Measurement(name, "ms", take)
 
 
-def kernels(setup: Setup, flags: Command = (), scale: Command = ()) -> Iterator[Measurement]:
-    jar = build_jar(setup.jdk, "kernels.jar", "Harness", sorted(BENCH.rglob("*.java")))
-    for name in chosen(setup, sorted(source.stem for source in BENCH.glob("kernels/*.java"))):
+def kernels(
+    setup: Setup, flags: Command = (), scale: Command = (), folder: str = "kernels"
+) -> Iterator[Measurement]:
+    sources = sorted(BENCH.glob(f"{folder}/*.java"))
+    jar = build_jar(setup.jdk, f"{folder}.jar", "Harness", [*BENCH.glob("*.java"), *sources])
+    for name in chosen(setup, [source.stem for source in sources]):
         yield kernel(name, [*flags, "-jar", jar, name, *scale])
+
+
+def reflection(setup: Setup) -> Iterator[Measurement]:
+    return kernels(setup, folder="reflection")
 
 
 def app(setup: Setup, name: str, flags: str) -> Measurement:
@@ -162,12 +173,14 @@ ROWS = {
     "kernels": Row("Defaults, kernels in steady state", kernels),
     "apps-long": Row("Defaults, long apps", long_apps),
     "hello": Row("Hello World from a jar", hello, has_mean=False),
+    "reflection": Row("JDK 25, reflection", reflection, has_mean=False, release="25"),
 }
 
 
 def run_row(row: Row, setup: Setup) -> tuple[str, bool]:
     """Print a row's measurements; return its summary, and whether all of them were taken."""
     print(f"\n{row.title:36}{'HotSpot':>10}{'Ibrik':>10}{'ratio':>12}", flush=True)
+    os.environ["JAVA_HOME"] = str(setup.jdk)
     measurements = list(row.measurements(setup))
     ratios: dict[str, float] = {}
     for measurement in measurements:
@@ -193,18 +206,27 @@ def main() -> int:
     parser.add_argument("row", nargs="?", choices=ROWS, help="default: every row")
     parser.add_argument("names", nargs="*", help="only these kernels or apps of the row")
     parser.add_argument("--java", required=True, metavar="PATH", help="the VM to measure")
+    parser.add_argument(
+        "--jdk", action="append", default=[], metavar="N=HOME", help="for the rows of release N"
+    )
     options = parser.parse_intermixed_args()
     if not (java := shutil.which(options.java)):
         parser.error(f"{options.java} is not an executable")
+    ibrik = Path(java).absolute()
     if not os.environ.get("JAVA_HOME"):
         parser.error("JAVA_HOME must name the JDK to compare with")
-    setup = Setup(Path(java).absolute(), Path(os.environ["JAVA_HOME"]), options.names)
+    jdks = {"": os.environ["JAVA_HOME"], **dict(pair.split("=", 1) for pair in options.jdk)}
+
+    def measure(row: Row) -> tuple[str, bool]:
+        if not (jdk := jdks.get(row.release)):
+            return f"needs JDK {row.release}, which ./dev jdks install gets", False
+        return run_row(row, Setup(ibrik, Path(jdk).resolve(), options.names))
 
     rows = [ROWS[options.row]] if options.row else list(ROWS.values())
     with tempfile.TemporaryDirectory(prefix="ibrik-bench-") as cache:
         os.environ["IBRIK_CACHE_DIR"] = cache
         try:
-            results = [run_row(row, setup) for row in rows]
+            results = [measure(row) for row in rows]
         except Failure as failure:
             sys.exit(f"bench: {failure}")
     print("\nIbrik / HotSpot")

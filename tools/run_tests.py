@@ -43,16 +43,18 @@ class Result:
 
 @dataclass(frozen=True)
 class Runner:
-    """Runs one suite, on a cache directory of its own."""
+    """Runs one suite on one JDK, with a cache directory of its own."""
 
     build: Path
     java: Path
+    jdk: str
     cache: str
 
     def run(self, command: Command) -> tuple[int, str]:
+        variables = {"IBRIK_CACHE_DIR": self.cache, "IBRIK": str(self.java), "JAVA_HOME": self.jdk}
         done = subprocess.run(
             command,
-            env=os.environ | {"IBRIK_CACHE_DIR": self.cache, "IBRIK": str(self.java)},
+            env=os.environ | variables,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
@@ -107,56 +109,92 @@ def apps(*selection: str) -> Callable[[Runner], Result]:
     return suite
 
 
+@dataclass(frozen=True)
+class Suite:
+    run: Callable[[Runner], Result]
+    releases: slice  # of those at hand, oldest first
+
+
+EVERY, OLDEST, NEWEST = slice(None), slice(1), slice(-1, None)
+
 # The slowest come first, so that the cores finish together.
 DEFAULT_SUITES = {
-    "interpreted": conformance(["-Xint"]),
-    "compile-early": conformance(["-XX:+CompileEarly"]),
-    "stress-gc": conformance(["-XX:+StressGC", "-XX:+VerifyHeap"], STRESS_GC_CASES),
-    "conformance": conformance(),
-    "stress-deopt": conformance(["-XX:+StressDeoptimization"], STRESS_DEOPTIMIZATION_CASES),
-    "unit": unit,
-    "cli": cli,
+    "interpreted": Suite(conformance(["-Xint"]), OLDEST),
+    "compile-early": Suite(conformance(["-XX:+CompileEarly"]), NEWEST),
+    "conformance": Suite(conformance(), EVERY),
+    "stress-gc": Suite(conformance(["-XX:+StressGC", "-XX:+VerifyHeap"], STRESS_GC_CASES), NEWEST),
+    "stress-deopt": Suite(
+        conformance(["-XX:+StressDeoptimization"], STRESS_DEOPTIMIZATION_CASES), OLDEST
+    ),
+    "cli": Suite(cli, EVERY),
+    "unit": Suite(unit, OLDEST),
 }
-SUITES = {"apps": apps(), "apps-short": apps("--kind=short"), **DEFAULT_SUITES}
+SUITES = {
+    "apps": Suite(apps(), EVERY),
+    "apps-short": Suite(apps("--kind=short"), EVERY),
+    **DEFAULT_SUITES,
+}
 
 
-def run_suite(name: str, build: Path, java: Path) -> tuple[Result, str]:
+def run_suite(name: str, release: str, options: argparse.Namespace) -> tuple[Result, str]:
     start = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="ibrik-test-") as cache:
-        result = SUITES[name](Runner(build, java, cache))
+        result = SUITES[name].run(Runner(options.build, options.java, options.jdks[release], cache))
     verdict = f"{result.failed} FAILED" if result.failed else "ok"
-    total = result.passed + result.failed
-    return result, f"{name:14} {total:4} tests {time.monotonic() - start:5.0f} s  {verdict}"
+    total, seconds = result.passed + result.failed, time.monotonic() - start
+    return result, f"{name:14} JDK {release} {total:4} tests {seconds:5.0f} s  {verdict}"
 
 
-def main() -> int:
+def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev test", description=__doc__)
-    parser.add_argument(
-        "suites",
-        nargs="*",
-        default=["default"],
-        help=f"any of: {' '.join(SUITES)}; or default, which is all but the apps",
-    )
-    parser.add_argument("--build", type=Path, required=True, help="the build directory")
-    parser.add_argument("--java", required=True, metavar="PATH", help="the VM to test")
+    add = parser.add_argument
+    names = " ".join(SUITES)
+    add("suites", nargs="*", default=["default"], help=f"{names}; default is all but the apps")
+    add("--release", action="append", metavar="N", help="use only this release; repeatable")
+    add("--every-release", action="store_true", help="fail unless every supported release is run")
+    add("--build", type=Path, required=True, help="the build directory")
+    add("--java", required=True, metavar="PATH", help="the VM to test")
+    add("--jdk", action="append", required=True, metavar="N=HOME", help="no HOME if it is missing")
     options = parser.parse_intermixed_args()
     if unknown := set(options.suites) - {"default", *SUITES}:
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     if not (java := shutil.which(options.java)):
         parser.error(f"{options.java} is not an executable")
+    options.java = Path(java).absolute()
+    options.jdks = dict(pair.split("=", 1) for pair in options.jdk)
+    installed = [release for release, home in options.jdks.items() if home]
+    if missing := set(options.release or ()) - set(installed):
+        parser.error(f"no JDK {', '.join(sorted(missing))} is at hand: see ./dev jdks")
+    options.release = sorted(set(options.release or installed))
+    return options
+
+
+def main() -> int:
+    options = parse_arguments()
     wanted = {*options.suites, *(DEFAULT_SUITES if "default" in options.suites else ())}
+    runs = [
+        (name, release)
+        for name, suite in SUITES.items()
+        if name in wanted
+        for release in options.release[suite.releases]
+    ]
 
     passed = failed = 0
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        names = [name for name in SUITES if name in wanted]
-        running = [pool.submit(run_suite, n, options.build, Path(java).absolute()) for n in names]
-        for finished in as_completed(running):
+        for finished in as_completed(pool.submit(run_suite, *run, options) for run in runs):
             result, summary = finished.result()
             print(f"{result.log}{summary}" if result.failed else summary, flush=True)
             passed += result.passed
             failed += result.failed
+
+    ran = sorted({release for _, release in runs})
+    print(f"ran on JDK {', '.join(ran)}")
+    if left_out := [release for release in options.jdks if release not in ran]:
+        hint = "" if all(options.jdks.values()) else " (./dev jdks install gets what is missing)"
+        print(f"not on JDK {', '.join(left_out)}{hint}")
+        failed += options.every_release
     print(f"{passed} passed, {failed} failed")
-    return 1 if failed else 0
+    return 1 if failed or not passed else 0
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Installs what each command of ./dev needs. Sourced by it, with $root set.
 
-jdk_release=17
+# shellcheck source=tools/jdks.sh
+. "${root:?}/tools/jdks.sh"
 
 # Runs a command, and shows its output only if it fails.
 quietly() {
@@ -12,17 +13,26 @@ quietly() {
     }
 }
 
+apt_get() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
+    ((EUID == 0)) || apt=(sudo "${apt[@]}")
+    quietly "${apt[@]}" "$@"
+}
+
+# One unreachable source fails the update, although the others may have all that is needed.
+refresh_packages() {
+    [[ ${packages_are_fresh-} ]] || apt_get update || true
+    packages_are_fresh=yes
+}
+
 install_packages() {
     if ! command -v apt-get >/dev/null; then
         echo "dev: please install your system's equivalents of these Debian packages: $*" >&2
         exit 1
     fi
-    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -o DPkg::Lock::Timeout=300)
-    ((EUID == 0)) || apt=(sudo "${apt[@]}")
     echo "dev: installing $*" >&2
-    # One unreachable source fails the update, although the others may have all that is needed.
-    quietly "${apt[@]}" update || true
-    quietly "${apt[@]}" install -y --no-install-recommends "$@"
+    refresh_packages
+    apt_get install -y --no-install-recommends "$@"
 }
 
 has() {
@@ -40,30 +50,6 @@ need() {
         has "${pair%=*}" || missing+=("${pair#*=}")
     done
     ((${#missing[@]} == 0)) || install_packages "${missing[@]}"
-}
-
-# Prints the home of a supported JDK: that of the javac on PATH, or else the distribution's.
-installed_jdk() {
-    local javac home
-    for javac in "$(command -v javac)" "/usr/lib/jvm/java-$jdk_release-openjdk-"*/bin/javac; do
-        [[ -x $javac ]] || continue
-        home=$(readlink -f "$javac")
-        home=${home%/bin/javac}
-        if grep -qs "^JAVA_VERSION=\"${jdk_release}[.\"]" "$home/release"; then
-            printf '%s\n' "$home"
-            return
-        fi
-    done
-    return 1
-}
-
-# Makes JAVA_HOME name the one JDK that the build, Ibrik and the tests' oracle all use.
-setup_jdk() {
-    export JAVA_HOME=${IBRIK_JDK:-${JAVA_HOME-}}
-    if [[ -z $JAVA_HOME ]] && ! JAVA_HOME=$(installed_jdk); then
-        install_packages "openjdk-$jdk_release-jdk-headless"
-        JAVA_HOME=$(installed_jdk)
-    fi
 }
 
 setup_for_build() {
@@ -90,4 +76,5 @@ setup_for_lint() {
     setup_for_apps # Their Java sources compile against the programs' libraries.
     need clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck \
         flake8=flake8 mypy=mypy
+    need_jdk "${jdk_releases[-1]}" # Only its javac reads every case.
 }

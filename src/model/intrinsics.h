@@ -83,6 +83,7 @@
     X(equalBytes,      "java/util/Arrays", "equals", "([B[B)Z") \
     X(equalChars,      "java/util/Arrays", "equals", "([C[C)Z") \
     X(vectorizedMismatch, "jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(" OBJECT_TYPE "J" OBJECT_TYPE "JII)I") \
+    X(vectorizedHashCode, "jdk/internal/util/ArraysSupport", "vectorizedHashCode", "(" OBJECT_TYPE "IIII)I") \
     X(checkIndex,      "jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I") \
     X(referenceGet,    "java/lang/ref/Reference", "get", "()" OBJECT_TYPE) \
     X(refersTo,        "java/lang/ref/Reference", "refersTo0", "(" OBJECT_TYPE ")Z") \
@@ -99,6 +100,7 @@
     X(compressChars,   "java/lang/StringUTF16", "compress", "([CI[BII)I") \
     X(compressBytes,   "java/lang/StringUTF16", "compress", "([BI[BII)I") \
     X(hasNegatives,    "java/lang/StringCoding", "hasNegatives", "([BII)Z") \
+    X(countPositives,  "java/lang/StringCoding", "countPositives", "([BII)I") \
     X(floatToRawIntBits, "java/lang/Float", "floatToRawIntBits", "(F)I") \
     X(intBitsToFloat,  "java/lang/Float", "intBitsToFloat", "(I)F") \
     X(doubleToRawLongBits, "java/lang/Double", "doubleToRawLongBits", "(D)J") \
@@ -134,6 +136,7 @@
     X(copyMemory,      UNSAFE_CLASS, "copyMemory0", "(" OBJECT_TYPE "J" OBJECT_TYPE "JJ)V") \
     X(loadFence,       UNSAFE_CLASS, "loadFence", "()V") \
     X(storeFence,      UNSAFE_CLASS, "storeFence", "()V") \
+    X(storeStoreFence, UNSAFE_CLASS, "storeStoreFence", "()V") \
     X(fullFence,       UNSAFE_CLASS, "fullFence", "()V") \
     X(getAndAddInt,    UNSAFE_CLASS, "getAndAddInt", "(" OBJECT_TYPE "JI)I") \
     X(getAndAddLong,   UNSAFE_CLASS, "getAndAddLong", "(" OBJECT_TYPE "JJ)J") \

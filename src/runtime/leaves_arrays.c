@@ -142,20 +142,86 @@ LEAF(latin1CompareTo)
     return give_int(at < common ? left[at] - right[at] : array_length(a) - array_length(b));
 }
 
-/* Four characters at a step, to shorten the chain of multiplications. */
-LEAF(latin1HashCode)
+/* How the library names the elements that it hashes: as `newarray` does, with boolean for an
+ * unsigned byte. */
+typedef enum { HASH_UINT8 = 4, HASH_UINT16 = 5, HASH_INT8 = 8, HASH_INT16, HASH_INT32 } HashedType;
+
+static ALWAYS_INLINE uint32_t hashed_element(const void *data, size_t i, HashedType type)
 {
-    if (ref_is_null(ARG(0).ref))
-        return DECLINED;
-    const uint8_t *at = ARRAY_DATA(uint8_t, ARG(0).ref), *end = at + array_length(ARG(0).ref);
-    uint32_t hash = 0;
+    return type == HASH_UINT8    ? ((const uint8_t *)data)[i]
+           : type == HASH_UINT16 ? ((const uint16_t *)data)[i]
+           : type == HASH_INT8   ? (uint32_t)((const int8_t *)data)[i]
+           : type == HASH_INT16  ? (uint32_t)((const int16_t *)data)[i]
+                                 : ((const uint32_t *)data)[i];
+}
+
+/* The polynomial in 31 of String.hashCode. Long stretches are summed in independent lanes, which
+ * the C compiler vectorizes, and the rest four at a step, to shorten the chain of products. */
+static ALWAYS_INLINE int32_t hash_elements(uint32_t hash, const void *data, size_t at, size_t end,
+                                           HashedType type)
+{
+    enum { LANES = 32 };
+    const uint32_t power_4 = 31U * 31 * 31 * 31, power_16 = power_4 * power_4 * power_4 * power_4;
+    if (end - at >= 4 * LANES) {
+        uint32_t lanes[LANES] = {[LANES - 1] = hash};
+        for (; end - at >= LANES; at += LANES) {
+            for (size_t i = 0; i < LANES; i++)
+                lanes[i] = lanes[i] * (power_16 * power_16) + hashed_element(data, at + i, type);
+        }
+        hash = 0;
+        for (size_t i = 0; i < LANES; i++)
+            hash = hash * 31 + lanes[i];
+    }
     for (; end - at >= 4; at += 4) {
-        uint32_t step = at[0] * 31U * 31 * 31 + at[1] * 31U * 31 + at[2] * 31U + at[3];
-        hash = hash * (31U * 31 * 31 * 31) + step;
+        uint32_t first = hashed_element(data, at, type) * 31 + hashed_element(data, at + 1, type);
+        uint32_t last =
+            hashed_element(data, at + 2, type) * 31 + hashed_element(data, at + 3, type);
+        hash = hash * power_4 + (first * (31 * 31) + last);
     }
     for (; at < end; at++)
-        hash = hash * 31 + *at;
-    return give_int((int32_t)hash);
+        hash = hash * 31 + hashed_element(data, at, type);
+    return (int32_t)hash;
+}
+
+LEAF(latin1HashCode)
+{
+    Ref text = ARG(0).ref;
+    if (ref_is_null(text))
+        return DECLINED;
+    return give_int(
+        hash_elements(0, ARRAY_DATA(void, text), 0, (size_t)array_length(text), HASH_UINT8));
+}
+
+/* UTF-16 units may lie in a byte[], so the bounds are checked in bytes. */
+static ALWAYS_INLINE LeafResult hash_range(const Slot *arguments, HashedType type, unsigned log2)
+{
+    Ref array = ARG(0).ref;
+    int32_t from = ARG(1).i, count = ARG(2).i;
+    if (ref_is_null(array) || !class_is_array(object_class(array)) || from < 0 || count < 0)
+        return DECLINED;
+    size_t end = (size_t)from + (size_t)count;
+    if (end << log2 > (size_t)array_length(array) << object_class(array)->element_log2)
+        return DECLINED;
+    return give_int(
+        hash_elements((uint32_t)ARG(3).i, ARRAY_DATA(void, array), (size_t)from, end, type));
+}
+
+LEAF(vectorizedHashCode)
+{
+    switch (ARG(4).i) {
+    case HASH_UINT8:
+        return hash_range(arguments, HASH_UINT8, 0);
+    case HASH_UINT16:
+        return hash_range(arguments, HASH_UINT16, 1);
+    case HASH_INT8:
+        return hash_range(arguments, HASH_INT8, 0);
+    case HASH_INT16:
+        return hash_range(arguments, HASH_INT16, 1);
+    case HASH_INT32:
+        return hash_range(arguments, HASH_INT32, 2);
+    default:
+        return DECLINED;
+    }
 }
 
 static LeafResult give_index(const uint8_t *found, Ref array)
@@ -253,21 +319,33 @@ LEAF(compressBytes)
     return compress(arguments, 2);
 }
 
-LEAF(hasNegatives)
+/* Returns how many bytes come before the first negative one. */
+static ALWAYS_INLINE size_t count_positives(const uint8_t *bytes, size_t size)
+{
+    const uint64_t signs = UINT64_C(0x8080808080808080);
+    const uint8_t *at = bytes, *end = bytes + size;
+    while (end - at >= 32 &&
+           !((word_at(at) | word_at(at + 8) | word_at(at + 16) | word_at(at + 24)) & signs))
+        at += 32;
+    while (end - at >= 8 && !(word_at(at) & signs))
+        at += 8;
+    while (at < end && *at <= INT8_MAX)
+        at++;
+    return (size_t)(at - bytes);
+}
+
+LEAF(countPositives)
 {
     if (!array_has_range(ARG(0).ref, ARG(1).i, ARG(2).i))
         return DECLINED;
-    const uint8_t *at = ARRAY_DATA(uint8_t, ARG(0).ref) + ARG(1).i, *end = at + ARG(2).i;
-    uint64_t bits = 0, signs = UINT64_C(0x8080808080808080);
-    for (; end - at >= 32 && !(bits & signs); at += 32)
-        bits = word_at(at) | word_at(at + 8) | word_at(at + 16) | word_at(at + 24);
-    if (bits & signs)
-        return give_int(true);
-    for (; end - at >= 8; at += 8)
-        bits |= word_at(at);
-    for (; at < end; at++)
-        bits |= *at;
-    return give_int((bits & signs) != 0);
+    const uint8_t *bytes = ARRAY_DATA(uint8_t, ARG(0).ref) + ARG(1).i;
+    return give_int((int32_t)count_positives(bytes, (size_t)ARG(2).i));
+}
+
+LEAF(hasNegatives)
+{
+    LeafResult count = leaf_countPositives(self, arguments);
+    return count.done ? give_int(count.value.i != ARG(2).i) : DECLINED;
 }
 
 LEAF(utf16GetChar)

@@ -13,10 +13,10 @@
 
 #define ARRAY_LEAVES(X) \
     X(arraycopy) X(reflectNewArray) X(reflectArrayLength) X(copyOf) X(copyOfRange) X(checkIndex) \
-    X(equalBytes) X(equalChars) X(vectorizedMismatch) \
+    X(equalBytes) X(equalChars) X(vectorizedMismatch) X(vectorizedHashCode) \
     X(latin1Equals) X(latin1CompareTo) X(latin1HashCode) X(latin1IndexOf) X(latin1IndexOfChar) \
     X(inflateToChars) X(inflateToBytes) X(compressChars) X(compressBytes) X(hasNegatives) \
-    X(utf16GetChar) X(utf16PutChar)
+    X(countPositives) X(utf16GetChar) X(utf16PutChar)
 
 #define NUMBER_LEAVES(X) \
     X(floatToRawIntBits) X(intBitsToFloat) X(doubleToRawLongBits) X(longBitsToDouble) \
@@ -34,7 +34,8 @@
 #define UNALIGNED_LEAVES(X, Type) X(get##Type##Unaligned) X(put##Type##Unaligned)
 
 #define UNSAFE_LEAVES(X) \
-    X(copyMemory) X(loadFence) X(storeFence) X(fullFence) X(getAndAddInt) X(getAndAddLong) \
+    X(copyMemory) X(loadFence) X(storeFence) X(storeStoreFence) X(fullFence) \
+    X(getAndAddInt) X(getAndAddLong) \
     ACCESSOR_LEAVES(X, Boolean) ACCESSOR_LEAVES(X, Byte) ACCESSOR_LEAVES(X, Char) \
     ACCESSOR_LEAVES(X, Short) ACCESSOR_LEAVES(X, Int) ACCESSOR_LEAVES(X, Long) \
     ACCESSOR_LEAVES(X, Float) ACCESSOR_LEAVES(X, Double) ACCESSOR_LEAVES(X, Reference) \

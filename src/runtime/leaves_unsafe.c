@@ -151,6 +151,11 @@ LEAF(storeFence)
     return give_void();
 }
 
+LEAF(storeStoreFence)
+{
+    return leaf_storeFence(self, arguments);
+}
+
 LEAF(fullFence)
 {
     FULL_FENCE();

@@ -58,17 +58,19 @@ static void comparisons_match_plain_loops(UNUSED void **state)
                 other = length + trial % 3 / 2;
         Ref a = random_bytes(1, length), b = random_bytes(2, other);
         const uint8_t *left = ARRAY_DATA(uint8_t, a), *right = ARRAY_DATA(uint8_t, b);
-        int32_t order = length - other, hash = 0, negatives = 0;
+        int32_t order = length - other, hash = 0, positives = length;
         for (int32_t i = length - 1; i >= 0; i--)
             order = left[i] != right[i] ? left[i] - right[i] : order;
         for (int32_t i = 0; i < length; i++) {
             hash = hash * 31 + left[i];
-            negatives |= left[i] >> 7;
+            positives = left[i] >> 7 ? MIN(positives, i) : positives;
         }
         assert_int_equal(CALL(latin1CompareTo, REF(a), REF(b)).value.i, order);
         assert_int_equal(CALL(latin1Equals, REF(a), REF(b)).value.i, order == 0);
         assert_int_equal(CALL(latin1HashCode, REF(a)).value.i, hash);
-        assert_int_equal(CALL(hasNegatives, REF(a), INT(0), INT(length)).value.i, negatives);
+        assert_int_equal(CALL(hasNegatives, REF(a), INT(0), INT(length)).value.i,
+                         positives < length);
+        assert_int_equal(CALL(countPositives, REF(a), INT(0), INT(length)).value.i, positives);
     }
 }
 

@@ -22,3 +22,15 @@ JavaType image_constant_type(const ClassImage *image, uint32_t index)
         return TYPE_NONE;
     }
 }
+
+/* Puts back the bytes that became NULs: each tag, and the first byte after the pool. */
+Bytes image_file(Arena *arena, const ClassImage *image)
+{
+    enum { FLAGS_TO_INTERFACES = 6 };
+    uint8_t *file = arena_copy(arena, image_at(image, image->file), image->file_size);
+    for (uint32_t index = 1; index < image->pool_count; index++)
+        if (image_tag(image, index) != CONSTANT_INVALID)
+            file[image->pool[index] - image->file - 1] = (uint8_t)image_tag(image, index);
+    file[image->interfaces - image->file - FLAGS_TO_INTERFACES] = (uint8_t)(image->access >> 8);
+    return (Bytes){file, image->file_size};
+}

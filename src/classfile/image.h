@@ -125,6 +125,9 @@ static inline const uint8_t *image_at(const ClassImage *image, uint32_t offset)
     return (const uint8_t *)image + offset;
 }
 
+/* The class file that the image was parsed from, made again in `arena`. */
+Bytes image_file(Arena *arena, const ClassImage *image);
+
 /* The constant pool */
 
 /* Accepts any index: one out of range is CONSTANT_INVALID. */

@@ -65,6 +65,8 @@ static EnterKind getter_kind(const Code *code)
 
 static EnterKind kind_of(const Method *method)
 {
+    if (method->replacement)
+        return ENTER_REPLACED;
     switch (method->intrinsic) {
     case INTRINSIC_invokeBasic:
         return ENTER_INVOKE_BASIC;
@@ -103,9 +105,20 @@ void call_choose_kind(Method *method)
     STORE_RELEASE(&method->direct_code, is_direct ? method->code : 0);
 }
 
+/* Dispatch tables hold a redefined method's identity, so that shares its replacement's entry. */
 void interp_set_entry(Method *method, uint32_t entry)
 {
+    if (method_current(method) != method)
+        return;
     STORE_RELEASE(&method->entry, entry);
+    STORE_RELEASE(&method_identity(method)->entry, entry);
+    call_choose_kind(method);
+}
+
+void interp_replace(Method *method, const Method *replacement)
+{
+    method->replacement = meta_pack(replacement);
+    method->entry = 0;
     call_choose_kind(method);
 }
 

@@ -187,7 +187,7 @@ Exit interp_run(Thread *self, Slot *fp, Word *ip)
         [ENTER_OBJECT_INIT] = &&enter_object_init, [ENTER_EMPTY] = &&enter_empty,
         [ENTER_GETTER_8] = &&enter_getter_8, [ENTER_GETTER_32] = &&enter_getter_32,
         [ENTER_GETTER_64] = &&enter_getter_64, [ENTER_INVOKE_BASIC] = &&enter_invoke_basic,
-        [ENTER_LINK_TO] = &&enter_link_to,
+        [ENTER_LINK_TO] = &&enter_link_to, [ENTER_REPLACED] = &&enter_replaced,
     };
     char *const heap = heap_base;
     Method *method = NULL;
@@ -473,6 +473,9 @@ enter_link_to:
     method = call_select_linked(self, fp, ip, method);
     OR_THROWN(method);
     ENTER();
+enter_replaced:
+    method = meta_unpack(method->replacement);
+    ENTER();
 
     /* Adapters */
 
@@ -481,6 +484,8 @@ do_enter_from_c:
     goto enter;
 do_enter_from_compiled:
     method = fp[ADAPTER_METHOD].pointer;
+    if (UNLIKELY(method->replacement))
+        method = meta_unpack(method->replacement);
     for (int32_t slot = REGISTER_SLOTS; slot < method->argument_slots; slot++)
         fp[ADAPTER_ARGUMENTS - slot] = fp[LINK_SLOTS + method->argument_slots - 1 - slot];
     /* Code that sends its own call here wants it interpreted, and even a trivial method must be

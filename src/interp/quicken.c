@@ -18,7 +18,8 @@ static Instruction bytecode_of(const Method *method, uint32_t bci)
  */
 static bool needs_no_check(const Method *from, const Class *cls)
 {
-    return class_is_initialized(cls) || (cls == from->owner && strcmp(from->name, "<clinit>") == 0);
+    return class_is_initialized(cls) ||
+           (cls == class_identity(from->owner) && strcmp(from->name, "<clinit>") == 0);
 }
 
 static Operation put_operation(const Field *field)

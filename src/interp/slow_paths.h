@@ -23,6 +23,7 @@ typedef enum {
     ENTER_GETTER_64,
     ENTER_INVOKE_BASIC,
     ENTER_LINK_TO,
+    ENTER_REPLACED,
     ENTER_KINDS,
 } EnterKind;
 

@@ -92,9 +92,16 @@ Ref reflection_parameter_types(Thread *self, Loader *loader, const char *descrip
     return handle_get(types);
 }
 
+/* Redefinition may change any attribute. */
+static const Method *declaration_of(const Method *method)
+{
+    return &class_latest(method->owner)->methods[method - method->owner->methods];
+}
+
 static MAY_GC Ref exception_types(Thread *self, const Method *method)
 {
     HANDLE_SCOPE(self);
+    method = declaration_of(method);
     const Class *owner = method->owner;
     IndexList declared = image_exceptions(owner->image, method->info);
     Handle types = handle_new(self, reflection_new_class_array(self, (int32_t)declared.count));
@@ -120,12 +127,13 @@ static MAY_GC Ref attribute_bytes(Thread *self, Attributes attributes, Attribute
 
 static Attributes attributes_of_method(const Method *method)
 {
+    method = declaration_of(method);
     return method_attributes(method->owner->image, method->info);
 }
 
 static Attributes attributes_of_field(const Field *field)
 {
-    const Class *owner = field->owner;
+    const Class *owner = class_latest(field->owner);
     return field_attributes(owner->image,
                             image_field(owner->image, (uint32_t)(field - owner->fields)));
 }
@@ -323,7 +331,7 @@ JVM_EXPORT jobjectArray JVM_GetRecordComponents(JNIEnv *env, jclass mirror)
     Class *cls = jni_class(mirror);
     if (!cls->image)
         return NULL;
-    RecordComponent at = image_record_components(cls->image);
+    RecordComponent at = image_record_components(class_latest(cls)->image);
     if (!at.is_present)
         return NULL;
 
@@ -346,7 +354,8 @@ static MAY_GC Ref new_parameter(Thread *self, Handle executable, uint32_t index,
     KNOWN_FIELD(index_field, REFLECT(Parameter), "index");
 
     HANDLE_SCOPE(self);
-    const ClassImage *image = reflection_to_method(handle_get(executable))->owner->image;
+    const ClassImage *image =
+        declaration_of(reflection_to_method(handle_get(executable)))->owner->image;
     Handle name = HANDLE_NULL;
     if (declared.name_index &&
         reflection_check_constant(self, image, declared.name_index, 1U << CONSTANT_UTF8))
@@ -367,7 +376,7 @@ static MAY_GC Ref new_parameter(Thread *self, Handle executable, uint32_t index,
 JVM_EXPORT jobjectArray JVM_GetMethodParameters(JNIEnv *env, jobject executable)
 {
     JNI_ENTER(env);
-    const Method *method = reflection_to_method(jni_ref(executable));
+    const Method *method = declaration_of(reflection_to_method(jni_ref(executable)));
     MethodParameters declared = image_method_parameters(method->owner->image, method->info);
     if (!declared.data)
         return NULL;
@@ -384,7 +393,7 @@ JVM_EXPORT jobjectArray JVM_GetMethodParameters(JNIEnv *env, jobject executable)
 static MAY_GC jbyteArray class_attribute(JNIEnv *env, jclass mirror, AttributeKind kind)
 {
     JNI_ENTER(env);
-    const ClassImage *image = jni_class(mirror)->image;
+    const ClassImage *image = class_latest(jni_class(mirror))->image;
     return image ? jni_local(self, attribute_bytes(self, class_attributes(image), kind)) : NULL;
 }
 

@@ -26,7 +26,7 @@
                                                 jint index)                                       \
     {                                                                                             \
         JNI_ENTER(env);                                                                           \
-        Class *cls = jni_class(pool);                                                             \
+        Class *cls = class_latest(jni_class(pool));                                               \
         if (!reflection_check_constant(self, cls->image, index, tags))                            \
             return 0;                                                                             \
         return get_##Name(self, cls, (uint16_t)index);                                            \
@@ -60,7 +60,7 @@ JVM_EXPORT jobject JVM_GetClassConstantPool(JNIEnv *env, jclass mirror)
 JVM_EXPORT jint JVM_ConstantPoolGetSize(JNIEnv *env, UNUSED jobject wrapper, jclass pool)
 {
     JNI_ENTER(env);
-    return jni_class(pool)->image->pool_count;
+    return class_latest(jni_class(pool))->image->pool_count;
 }
 
 POOL_ACCESSOR(jbyte, TagAt, ANY_TAG)

@@ -19,6 +19,7 @@ static uint32_t slot_for(Compilation *compilation, const void *key, TableSlot sl
 
 Node *compilation_class(Compilation *compilation, Class *cls)
 {
+    cls = class_identity(cls);
     uint32_t slot = slot_for(compilation, cls, (TableSlot){.kind = SLOT_CLASS, .cls = cls});
     return graph_floating(&compilation->graph, IR_METADATA, KIND_META, slot);
 }

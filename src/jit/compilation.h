@@ -58,6 +58,7 @@ struct Compilation {
     Method *method;
     int32_t loop_bci; /* where the code takes over from the interpreter, or NOT_A_LOOP */
     uint32_t id;      /* counts from 1 */
+    uint32_t redefinitions; /* how many there had been when it began */
     Graph graph;
     VECTOR(TableSlot) slots;
     PointerMap slot_numbers; /* from what a slot holds, objects apart, to its index plus one */

@@ -1,5 +1,6 @@
 #include "jit/dependencies.h"
 
+#include "jit/installed.h"
 #include "runtime/objects.h"
 
 enum { MAX_CLASSES_ASKED = 300 };
@@ -19,15 +20,6 @@ static bool is_concrete(const Class *cls)
     return !(cls->access & (ACC_ABSTRACT | ACC_INTERFACE));
 }
 
-/* Steps through `root` and the classes below it, in preorder. */
-static const Class *next_below(const Class *root, const Class *cls)
-{
-    const Class *next = meta_unpack(LOAD_ACQUIRE(&cls->first_subclass));
-    for (; !next && cls != root; cls = cls->super)
-        next = meta_unpack(LOAD_ACQUIRE(&cls->next_sibling));
-    return next;
-}
-
 Method *hierarchy_sole_target(const Class *root, Method *resolved)
 {
     /* Arrays are below Object too, but not in its list. */
@@ -35,7 +27,7 @@ Method *hierarchy_sole_target(const Class *root, Method *resolved)
         return NULL;
     Method *target = NULL;
     uint32_t asked = 0;
-    for (const Class *cls = root; cls; cls = next_below(root, cls)) {
+    for (const Class *cls = root; cls; cls = class_next_below(root, cls)) {
         if (++asked > MAX_CLASSES_ASKED)
             return NULL;
         if (!is_concrete(cls))
@@ -65,6 +57,8 @@ static bool holds(const Compilation *compilation, const Dependency *dependency)
 
 bool dependencies_hold(const Compilation *compilation)
 {
+    if (compilation->redefinitions != installed_redefinitions())
+        return false;
     VECTOR_FOR_EACH (dependency, &compilation->dependencies)
         if (!holds(compilation, dependency))
             return false;

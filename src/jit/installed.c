@@ -9,6 +9,7 @@
 Mutex compiler_lock;
 
 static VECTOR(Installed *) by_id;
+static uint32_t redefinitions;
 
 Installed *installed_with_id(uint32_t id)
 {
@@ -47,21 +48,16 @@ void installed_withdraw(Installed *installed)
     retire(installed);
 }
 
-static bool is_unloadable_class(const TableSlot *slot)
-{
-    return slot->kind == SLOT_CLASS && slot->cls->flags & CLASS_UNLOADABLE;
-}
-
 static Installed *new_record(const Compilation *compilation, CompiledMethod *code)
 {
     size_t class_count = 0;
     VECTOR_FOR_EACH (slot, &compilation->slots)
-        class_count += is_unloadable_class(slot);
+        class_count += slot->kind == SLOT_CLASS;
     Installed *installed = xmalloc(sizeof(Installed) + class_count * sizeof(Class *));
     *installed =
         (Installed){code, compilation->method, compilation->loop_bci, .id = compilation->id};
     VECTOR_FOR_EACH (slot, &compilation->slots)
-        if (is_unloadable_class(slot))
+        if (slot->kind == SLOT_CLASS)
             installed->classes[installed->class_count++] = slot->cls;
     while (by_id.count <= installed->id)
         VECTOR_PUSH(&by_id, NULL);
@@ -145,6 +141,30 @@ void jit_call_site_changed(Thread *self, Handle call_site)
     mutex_unlock(&compiler_lock);
     if (any)
         deoptimize_invalid_frames(self);
+}
+
+uint32_t installed_redefinitions(void)
+{
+    return redefinitions;
+}
+
+static bool relies_on_any(const Installed *installed, Class *const *versions, uint32_t count)
+{
+    for (uint32_t i = 0; i < installed->class_count; i++)
+        for (uint32_t j = 0; installed->classes[i]->version && j < count; j++)
+            if (installed->classes[i] == class_identity(versions[j]))
+                return true;
+    return false;
+}
+
+void jit_classes_redefined(Class *const *versions, uint32_t count)
+{
+    redefinitions++;
+    VECTOR_FOR_EACH(installed, &by_id)
+        if (*installed && !(*installed)->invalid && relies_on_any(*installed, versions, count))
+            invalidate(*installed);
+    if (by_id.count > 0)
+        backend_sweep();
 }
 
 static bool relies_on_unloading(const Installed *installed)

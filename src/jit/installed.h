@@ -23,7 +23,7 @@ typedef struct Installed {
     bool invalid;           /* if so, `method` may be gone */
     struct Installed *next; /* among its method's published code */
     uint32_t class_count;
-    Class *classes[]; /* those that it relies on and that may be unloaded */
+    Class *classes[]; /* those that it relies on */
 } Installed;
 
 /* Makes the code its method's, in place of any other for the same entry. */
@@ -34,6 +34,9 @@ Installed *installed_with_id(uint32_t id);
 Installed *installed_for(const Method *method, int32_t loop_bci);
 
 void installed_withdraw(Installed *installed);
+
+/* How many times classes have been redefined. It changes only at a safepoint. */
+uint32_t installed_redefinitions(void);
 
 /* Called at a safepoint, without the lock. */
 void installed_forget_unloading(void);

@@ -109,12 +109,15 @@ void compile(Thread *self, Method *method, int32_t loop_bci)
         history_of(method)->not_compilable = true;
         return;
     }
+    if (loop_bci == NOT_A_LOOP && method_current(method) != method)
+        return;
     int64_t start_ns = clock_monotonic_ns();
     Compilation compilation = {
         .thread = self,
         .method = method,
         .loop_bci = loop_bci,
         .id = ++compilation_count,
+        .redefinitions = installed_redefinitions(),
         .dump = options.compile_dump && method_matches(method, options.compile_dump),
     };
     MachineCode *machine_code = translate(&compilation);

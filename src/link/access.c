@@ -58,6 +58,7 @@ static bool lists_as_member(const Class *host, const Class *cls)
 
 Class *access_nest_host(Thread *self, Class *cls)
 {
+    cls = class_identity(cls);
     Class *host = meta_unpack(LOAD_ACQUIRE(&cls->nest_host));
     if (host)
         return host;
@@ -79,6 +80,7 @@ Class *access_nest_host(Thread *self, Class *cls)
 bool access_member_allowed(Thread *self, Class *from, const Class *named, Class *owner,
                            uint16_t access)
 {
+    from = class_identity(from);
     if ((access & ACC_PUBLIC) || from == owner || (from->flags & CLASS_UNCHECKED))
         return true;
     if (access & ACC_PRIVATE) {

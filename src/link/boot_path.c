@@ -45,6 +45,16 @@ static void list_entries(void)
     entries_are_listed = true;
 }
 
+/* The old text is not freed, since other threads read it without the lock. */
+void boot_path_append(const char *path)
+{
+    MUTEX_GUARD(&lock);
+    const char *before = options.boot_append;
+    options.boot_append = text_format("%s%s%s", before ? before : "", before ? ":" : "", path);
+    if (entries_are_listed)
+        list_path(NULL, path);
+}
+
 static bool load_zip_library(Error *error)
 {
     if (zip.open && zip.find && zip.read)

@@ -9,3 +9,7 @@
  * where it came from. On failure returns NULL, having set `error` unless there is no such class. */
 MAY_GC const char *boot_path_read(Thread *self, Arena *arena, const Module *module,
                                   const char *name, Bytes *bytes, Error *error);
+
+/* Adds directories or jars to options.boot_append. The caller is SAFE, or the VM has not started.
+ */
+void boot_path_append(const char *path);

@@ -38,15 +38,14 @@ static bool host_is_protected_elsewhere(void *context, VerifyClass handle, const
     return false;
 }
 
-static NOINLINE bool verify(Thread *self, Class *cls)
+NOINLINE bool link_verify(Thread *self, Class *cls, const ClassImage *image)
 {
-    if (options.verify == VERIFY_NONE || (cls->flags & CLASS_UNCHECKED) ||
-        (options.verify == VERIFY_REMOTE && cls->loader->kind == LOADER_BOOT))
+    if (options.verify == VERIFY_NONE || (cls->flags & CLASS_UNCHECKED))
         return true;
     Verification verification = {self, cls};
     VerifyHost host = {&verification, cls, host_load, host_describe, host_is_protected_elsewhere};
     Error error;
-    if (verify_class(cls->image, &host, &error))
+    if (verify_class(image, &host, &error))
         return true;
     link_throw(self, &error);
     return false;
@@ -110,7 +109,8 @@ bool link_class(Thread *self, Class *cls)
     for (uint32_t i = 0; i < cls->interface_count; i++)
         if (!link_class(self, cls->interfaces[i]))
             return false;
-    if (!verify(self, cls) || !constrain_overrides(self, cls))
+    bool is_trusted = options.verify == VERIFY_REMOTE && cls->loader->kind == LOADER_BOOT;
+    if (!(is_trusted || link_verify(self, cls, cls->image)) || !constrain_overrides(self, cls))
         return false;
     CAS(&cls->state, CLASS_LOADED, CLASS_LINKED);
     return true;

@@ -60,3 +60,13 @@ static inline char *class_name_internalize(char *name)
         *dot = '/';
     return name;
 }
+
+typedef struct {
+    Bytes file;
+    Bytes source; /* what a retransformation would start from; empty if that is `file` */
+} Transformed;
+
+/* From now on, the class file of each class that is not hidden passes through `transformer`, which
+ * may put another in the arena. It does not throw. */
+typedef Transformed (*Transformer)(Thread *self, Arena *arena, const ClassDefinition *definition);
+void link_set_transformer(Transformer transformer);

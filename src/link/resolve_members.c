@@ -117,7 +117,7 @@ static FieldFit field_fit(const Method *from, const Field *field, Opcode opcode)
         return FIELD_WRONG_KIND;
     if (!(field->access & ACC_FINAL) || opcode == OP_getstatic || opcode == OP_getfield)
         return FIELD_FITS;
-    if (from->owner != field->owner)
+    if (class_identity(from->owner) != field->owner)
         return FIELD_OTHER_CLASS;
     bool is_strict = from->owner->image->major_version >= MAJOR_VERSION_OF(9);
     return is_strict && strcmp(from->name, initializer_of(field)) != 0 ? FIELD_OTHER_METHOD
@@ -238,8 +238,9 @@ static Method *find_method(Thread *self, Class *from, Class *named, const char *
  * a conflict among default methods, finding an abstract one gives NULL. */
 static Method *select_special(const Class *from, const Class *named, Method *method)
 {
-    if (from && method->name[0] != '<' && !class_is_interface(named) && from != named &&
-        from->super != named && !(from->flags & CLASS_UNCHECKED) && class_is_subtype(from, named)) {
+    if (from && method->name[0] != '<' && !class_is_interface(named) &&
+        class_identity(from) != named && from->super != named && !(from->flags & CLASS_UNCHECKED) &&
+        class_is_subtype(from, named)) {
         named = from->super;
         method = look_up_method(named, method->name, method->descriptor);
     }

@@ -62,6 +62,20 @@ MAY_GC bool link_check_stack(Thread *self);
 /* As link_define, but a class that another thread has defined meanwhile is no error. */
 MAY_GC Class *link_define_found(Thread *self, const ClassDefinition *definition);
 
+/* Parses the definition's bytes, with every check if they are an agent's. */
+MAY_GC const ClassImage *link_parse(Thread *self, Arena *scratch, const ClassDefinition *definition,
+                                    bool is_agents);
+
+/* ---- linking.c ---- */
+
+/* Verifies `image` as the code of `cls`, whichever loader defined that. */
+MAY_GC bool link_verify(Thread *self, Class *cls, const ClassImage *image);
+
+/* ---- redefine.c ---- */
+
+/* A copy for Class.source; zero if there are no bytes. */
+Meta32 link_keep_source(Loader *loader, Bytes source);
+
 /* ---- members.c ---- */
 
 /* Makes the fields and methods of a class that has its image and supertypes, and lays out its

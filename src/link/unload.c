@@ -32,7 +32,8 @@ static bool is_unloading(Meta32 cls)
 
 static void mark_unloading(Class *cls)
 {
-    cls->flags |= CLASS_UNLOADING;
+    for (Class *version = cls; version; version = meta_unpack(version->version))
+        version->flags |= CLASS_UNLOADING;
     if (!cls->image)
         return;
     cls->super->flags |= CLASS_LOST_SUBCLASS;

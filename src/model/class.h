@@ -102,11 +102,12 @@ struct Method {
     Class *owner;
     const char *name;
     const char *descriptor;
-    const MethodInfo *info; /* the current version, in the owner's image; NULL if made by the VM */
+    const MethodInfo *info; /* in the owner's image; NULL if made by the VM */
     uint16_t intrinsic;     /* Intrinsic */
     uint16_t name_hash;     /* speeds up look-ups */
     uint32_t binding; /* a native's index among this process's bindings, or a table of call sites */
     Meta32 history;   /* the compiler's */
+    Meta32 replacement; /* what a call runs instead, once the class has been redefined */
 };
 
 /* Consecutive reference fields. A Reference's referent and discovered fields are included. */
@@ -165,6 +166,9 @@ struct Class {
     uint32_t gaps[3];          /* the offsets of 1, 2 and 4 spare bytes in an instance, or zero */
     Cell initialization_error; /* the cause to give once it is erroneous, or zero */
     uint32_t depth;            /* the length of its longest chain of supertypes */
+    Meta32 identity; /* of a version (link/redefine.h): the class that it is a version of */
+    Meta32 version;  /* a class's latest version, or a version's predecessor */
+    Meta32 source;   /* Bytes: the class file before agents that can retransform changed it */
     uint32_t vtable_length;
     Meta32 vtable[];
 };
@@ -182,6 +186,43 @@ static inline bool class_is_array(const Class *cls)
 static inline bool class_is_initialized(const Class *cls)
 {
     return LOAD_ACQUIRE(&cls->state) == CLASS_INITIALIZED;
+}
+
+/* The owner of running code may be a version. This is the class that objects and types know. */
+static inline Class *class_identity(const Class *cls)
+{
+    return cls->identity ? meta_unpack(cls->identity) : (Class *)cls;
+}
+
+/* Where a class's present attributes are. Its members lie at the same positions in each version. */
+static inline Class *class_latest(const Class *cls)
+{
+    Meta32 version = LOAD_ACQUIRE(&class_identity(cls)->version);
+    return version ? meta_unpack(version) : (Class *)cls;
+}
+
+static inline Method *method_identity(const Method *method)
+{
+    const Class *owner = method->owner;
+    return owner->identity ? &class_identity(owner)->methods[method - owner->methods]
+                           : (Method *)method;
+}
+
+/* What a call of the method runs now. */
+static inline Method *method_current(const Method *method)
+{
+    Method *identity = method_identity(method);
+    Meta32 replacement = LOAD_ACQUIRE(&identity->replacement);
+    return replacement ? meta_unpack(replacement) : identity;
+}
+
+/* Steps through `root` and the classes below it, in preorder. */
+static inline const Class *class_next_below(const Class *root, const Class *cls)
+{
+    const Class *next = meta_unpack(LOAD_ACQUIRE(&cls->first_subclass));
+    for (; !next && cls != root; cls = cls->super)
+        next = meta_unpack(LOAD_ACQUIRE(&cls->next_sibling));
+    return next;
 }
 
 static inline bool method_is_static(const Method *method)

@@ -58,6 +58,7 @@ struct Module {
     ModuleSet reads;
     bool reads_all_unnamed;
     bool open;
+    bool is_transformed; /* an agent has changed one of its classes */
 };
 
 struct Package {

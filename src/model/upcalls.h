@@ -58,6 +58,9 @@ void interp_visit_frame(Frame frame, RefVisitor *visitor);
 /* Returns the bci of an Activation's position, or -1 in a native method. */
 int32_t interp_position_bci(Method *method, uint32_t position);
 
+/* Makes calls of `method` run `replacement`, or itself if that is NULL. Called at a safepoint. */
+void interp_replace(Method *method, const Method *replacement);
+
 /* Drops what refers to a class marked CLASS_UNLOADING. */
 void interp_forget_unloading(void);
 
@@ -81,6 +84,9 @@ MAY_GC void jit_class_added(Thread *self, Class *cls);
 
 /* Discards code that took the call site's old target for a constant. Called after the change. */
 MAY_GC void jit_call_site_changed(Thread *self, Handle call_site);
+
+/* Discards code that has any of the classes of these versions in it. Called at a safepoint. */
+void jit_classes_redefined(Class *const *versions, uint32_t count);
 
 /* Frees or discards code that belongs or refers to a class marked CLASS_UNLOADING. */
 void jit_forget_unloading(void);

@@ -59,6 +59,11 @@ typedef struct {
 } AssertionRule;
 
 typedef enum { SHARE_AUTO, SHARE_OFF, SHARE_ON, SHARE_DUMP } ShareMode;
+typedef struct {
+    const char *library; /* a name such as "instrument", or a path */
+    const char *options; /* or NULL */
+    bool is_path;
+} Agent;
 
 typedef struct {
     const char *java_home;
@@ -67,9 +72,10 @@ typedef struct {
     VECTOR(Property) properties;           /* of two with one key, the later counts */
     VECTOR(AssertionRule) assertion_rules; /* likewise */
     VECTOR(const char *) patches;          /* each "module=path" of --patch-module */
-    size_t heap_initial;                   /* zero: let the collector choose */
-    size_t heap_maximum;                   /* never zero once the options are parsed */
-    size_t heap_young;                     /* -Xmn, a hint; zero: let the collector choose */
+    VECTOR(Agent) agents;
+    size_t heap_initial; /* zero: let the collector choose */
+    size_t heap_maximum; /* never zero once the options are parsed */
+    size_t heap_young;   /* -Xmn, a hint; zero: let the collector choose */
     size_t stack_size;
     uint32_t cpu_count;
     VerifyMode verify;

@@ -44,6 +44,10 @@ void jit_call_site_changed(UNUSED Thread *self, UNUSED Handle call_site)
 {
 }
 
+void jit_classes_redefined(UNUSED Class *const *versions, UNUSED uint32_t count)
+{
+}
+
 void jit_forget_unloading(void)
 {
 }

@@ -25,6 +25,7 @@ void emit_real_call(Parser *p, Call *call, Node *method)
 
 void emit_direct_call(Parser *p, Call *call)
 {
+    call->target = method_current(call->target);
     if (!is_alive(p) || (call->target->intrinsic && expand_intrinsic(p, call)))
         return;
     if (should_inline(p, call))
@@ -269,7 +270,7 @@ void parse_invoke(Parser *p)
     if (opcode == OP_invokestatic)
         emit_initialization_check(p, resolved->owner);
     else if (opcode == OP_invokespecial && class_is_interface(from) && resolved->name[0] != '<')
-        check_implements(p, call.arguments[0], from);
+        check_implements(p, call.arguments[0], class_identity(from));
     if (opcode == OP_invokestatic || opcode == OP_invokespecial)
         emit_direct_call(p, &call);
     else

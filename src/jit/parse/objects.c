@@ -55,7 +55,7 @@ static Class *resolved_operand(const Parser *p)
 static bool is_initialized_for_scopes(const Parser *p, const Class *cls)
 {
     for (const Scope *scope = p->scope; scope; scope = scope->caller)
-        if (method_is_static(scope->method) && scope->method->owner == cls)
+        if (method_is_static(scope->method) && class_identity(scope->method->owner) == cls)
             return true;
     return false;
 }

@@ -351,7 +351,7 @@ static Node *emit_parameter(Parser *p, Kind kind, uint32_t index)
 
 static Facts facts_of_receiver(const Method *method)
 {
-    Facts facts = facts_of_class(method->owner);
+    Facts facts = facts_of_class(class_identity(method->owner));
     facts.non_null = true;
     return facts;
 }

@@ -9,5 +9,6 @@ typedef struct {
     bool avx, avx2, fma;
 } CpuFeatures;
 
-/* Any thread. The first call asks the processor, which is slow under a hypervisor. */
+/* As the C library found them, so GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX,-BMI2 and the like turn
+ * them off. Any thread. */
 CpuFeatures cpu_features(void);

@@ -5,6 +5,7 @@
 #include "jit/code/cache.h"
 #include "jit/code/listing.h"
 #include "jit/code/site_format.h"
+#include "jit/code/stubs.h"
 #include "jit/machine.h"
 #include "model/upcalls.h"
 #include "runtime/stack_walk.h"
@@ -116,6 +117,18 @@ CompiledMethod *backend_install(Compilation *compilation, MachineCode *made)
         call_links_redirect(code->method, ANY_ENTRY, code->entry);
     listing_report(compilation, code);
     return code;
+}
+
+uint32_t code_stub_add(Bytes code)
+{
+    MUTEX_GUARD(&code_lock);
+    return code_cache_add(NULL, code);
+}
+
+void code_stub_remove(uint32_t offset, uint32_t size)
+{
+    MUTEX_GUARD(&code_lock);
+    code_cache_remove(offset, size);
 }
 
 uint32_t backend_entry(const CompiledMethod *code)

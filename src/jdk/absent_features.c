@@ -1,5 +1,5 @@
 /* absent_features.c - what the class library is told about features that only HotSpot has: its
- * class-data archives, vector intrinsics, and the incubating foreign linker of release 17. */
+ * class-data archives, vector intrinsics, and agents loaded late. */
 #include "jdk/natives.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
@@ -81,33 +81,3 @@ JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad(void)
 {
     return JNI_FALSE;
 }
-
-/* ---- java.lang.foreign.Linker ---- */
-
-JVM_EXPORT jboolean JVM_IsForeignLinkerSupported(void)
-{
-    return JNI_FALSE;
-}
-
-/* ---- jdk.incubator.foreign. Its memory segments work; its CLinker does not. ---- */
-
-#define FOREIGN_INVOKER "jdk/internal/foreign/abi/ProgrammableInvoker"
-#define FOREIGN_UPCALLS "jdk/internal/foreign/abi/ProgrammableUpcallHandler"
-
-VM_NATIVE(supports_optimized_upcalls, FOREIGN_UPCALLS, "supportsOptimizedUpcalls", "()Z")
-{
-    return slot_of_int(false);
-}
-
-VM_NATIVE(refuse_linker, FOREIGN_INVOKER, "generateAdapter", NULL)
-{
-    exception_throw(self, LANG(UnsupportedOperationException),
-                    "Ibrik does not support the incubating foreign linker, CLinker");
-    return SLOT_ZERO;
-}
-
-VM_NATIVE_ALIAS(refuse_linker, FOREIGN_INVOKER, "invokeNative", NULL);
-VM_NATIVE_ALIAS(refuse_linker, FOREIGN_UPCALLS, "allocateUpcallStub", NULL);
-VM_NATIVE_ALIAS(refuse_linker, FOREIGN_UPCALLS, "allocateOptimizedUpcallStub", NULL);
-VM_NATIVE_ALIAS(refuse_linker, "jdk/internal/foreign/abi/UpcallStubs", "freeUpcallStub0", NULL);
-VM_NATIVE_ALIAS(refuse_linker, "jdk/internal/invoke/NativeEntryPoint", "vmStorageToVMReg", NULL);

@@ -40,10 +40,10 @@ VM_NATIVE(bound_already, "jdk/internal/misc/VM", "initialize", "()V")
 #define NOTHING_TO_REGISTER(owner) VM_NATIVE_ALIAS(bound_already, owner, "registerNatives", NULL)
 
 NOTHING_TO_REGISTER("java/lang/invoke/MethodHandleNatives");
-NOTHING_TO_REGISTER("jdk/internal/foreign/abi/ProgrammableInvoker");
+NOTHING_TO_REGISTER("jdk/internal/foreign/abi/NativeEntryPoint");
 NOTHING_TO_REGISTER("jdk/internal/foreign/abi/ProgrammableUpcallHandler");
+NOTHING_TO_REGISTER("jdk/internal/foreign/abi/UpcallLinker");
 NOTHING_TO_REGISTER("jdk/internal/foreign/abi/UpcallStubs");
-NOTHING_TO_REGISTER("jdk/internal/invoke/NativeEntryPoint");
 NOTHING_TO_REGISTER("jdk/internal/misc/ScopedMemoryAccess");
 NOTHING_TO_REGISTER("jdk/internal/misc/Unsafe");
 NOTHING_TO_REGISTER("jdk/internal/perf/Perf");

@@ -107,10 +107,10 @@ static void check_node(const Checker *checker, const Node *node)
         require(checker, node->inputs[i]->op != IR_VIRTUAL, "has a virtual input");
     }
     check_kinds(checker, node);
-    if (node_has(node, IR_STOPS) || node->op == IR_GUARD || node->op == IR_DEOPTIMIZE) {
+    if (node_has(node, IR_STOPS) || node->op == IR_GUARD || node->op == IR_DEOPTIMIZE)
         require(checker, node->state, "has no state");
+    if (node->state)
         check_state(checker, node->state);
-    }
 }
 
 static void check_edges(const Checker *checker, const Block *block)

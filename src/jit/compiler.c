@@ -196,7 +196,7 @@ static bool is_about_whole_loop(DeoptReason reason)
 
 void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reason)
 {
-    if (reason == REASON_INVALIDATED || reason == REASON_STRESS)
+    if (reason == REASON_INVALIDATED || reason == REASON_FAULT || reason == REASON_STRESS)
         return;
     MUTEX_GUARD(&compiler_lock);
     history_add_failure(method, bci, reason);

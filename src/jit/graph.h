@@ -90,6 +90,7 @@ typedef struct {
     X(LOOP_PREDICATE) /* a check that was moved out of a loop */                        \
     X(LOOP_RANGE)     /* a range check made once for a whole loop */                    \
     X(LOOP_LIMIT)     /* a loop's counter might overflow */                             \
+    X(FAULT)          /* an access outside the heap, which has a state for this */      \
     X(STRESS)
 
 #define AS_ENUM(name) REASON_##name,

@@ -25,7 +25,8 @@ enum {
 
 /* An address is two inputs, a base and an index, and `memory`: base + (index << scale) + offset. A
  * base is a REF that is not null, a META, or an I64 that is a raw address. An index is a constant
- * zero if there is none, and an I32 index is never negative. */
+ * zero if there is none, and an I32 index is never negative. An access that may fault has a state,
+ * as a guard does, and is not plain. */
 /* clang-format off */
 #define IR_OPERATIONS(X) \
     X(CONSTANT,      IR_FLOATS) /* `bits`, sign-extended if I32; a REF is null */ \

@@ -119,7 +119,7 @@ static void on_fault(int signal, siginfo_t *info, void *context)
     int saved_errno = errno;
     if (signal == SIGBUS && info->si_code > 0)
         raw_access_abandon();
-    if (signal == SIGSEGV && self && !LOAD_RELAXED(&reporter) &&
+    if ((signal == SIGSEGV || signal == SIGBUS) && self && !LOAD_RELAXED(&reporter) &&
         jit_handle_fault(self, info->si_addr, context)) {
         errno = saved_errno;
         return;

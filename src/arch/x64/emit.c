@@ -149,7 +149,9 @@ Label emit_detour(Emitter *e, const Op *op, Emit emit, Label resume)
 
 static void add_site(Emitter *e, const Op *op, SiteKind kind, uint8_t flags, Label handler)
 {
-    DeoptReason reason = kind == SITE_CALL ? REASON_INVALIDATED : op->node->reason;
+    DeoptReason reason = kind == SITE_CALL                          ? REASON_INVALIDATED
+                         : node_has(op->node, IR_READS | IR_WRITES) ? REASON_FAULT
+                                                                    : op->node->reason;
     VECTOR_PUSH_IN(e->lir->arena, &e->sites,
                    (SiteRequest){&op->lir, asm_here(e->as), handler, kind, flags, reason});
 }
@@ -157,6 +159,11 @@ static void add_site(Emitter *e, const Op *op, SiteKind kind, uint8_t flags, Lab
 void emit_call_site(Emitter *e, const Op *op, uint8_t flags, Label handler)
 {
     add_site(e, op, SITE_CALL, flags, handler);
+}
+
+void emit_fault_site(Emitter *e, const Op *op)
+{
+    add_site(e, op, SITE_FAULT, 0, 0);
 }
 
 void emit_deoptimization(Emitter *e, const Op *op)
@@ -189,7 +196,7 @@ static void emit_op(Emitter *e, const Op *op)
     emit_transfers(e, op->lir.before);
     focus_on(e, op);
     if (op->faults)
-        add_site(e, op, SITE_FAULT, 0, 0);
+        emit_fault_site(e, op);
     op->emit(e, op);
     emit_transfers(e, op->lir.after);
 }

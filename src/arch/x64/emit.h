@@ -79,6 +79,8 @@ Label emit_detour(Emitter *e, const Op *op, Emit emit, Label resume);
 
 /* Makes a site of the address that follows. */
 void emit_call_site(Emitter *e, const Op *op, uint8_t flags, Label handler);
+/* Says that a fault in the next instruction leaves for the interpreter, at the Op's state. */
+void emit_fault_site(Emitter *e, const Op *op);
 /* Leaves for the interpreter, at the Op's state. */
 void emit_deoptimization(Emitter *e, const Op *op);
 /* Returns where the result is. An argument is a register or an immediate. */

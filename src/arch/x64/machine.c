@@ -72,10 +72,12 @@ bool jit_handle_fault(UNUSED Thread *self, void *address, void *context)
     greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
     uintptr_t pc = (uintptr_t)registers[REG_RIP] + 1;
     const CompiledMethod *code = code_cache_find(pc);
-    if (!code || (uintptr_t)address - (uintptr_t)heap_base >= HEAP_NULL_GUARD)
+    const SiteIndex *index = code ? site_find(code, pc) : NULL;
+    if (!index)
         return false;
-    const SiteIndex *site = site_find(code, pc);
-    if (!site || site_read(code, site).kind != SITE_FAULT)
+    Site site = site_read(code, index);
+    bool found_null = (uintptr_t)address - (uintptr_t)heap_base < HEAP_NULL_GUARD;
+    if (site.kind != SITE_FAULT || !(found_null || site.reason == REASON_FAULT))
         return false;
     registers[REG_RSP] -= sizeof pc;
     *(uintptr_t *)registers[REG_RSP] = pc;

@@ -15,6 +15,7 @@ typedef struct {
     Node *base, *index;
     uint8_t scale;
     int32_t offset;
+    Node *faulting; /* the access, if it has a state to deoptimize to */
 } Address;
 
 static bool is_small(int64_t number)
@@ -34,23 +35,31 @@ bool select_index_absorbs(const Node *access)
            index->inputs[0]->facts.min >= 0;
 }
 
-static Address address_of(const Selector *s, const Node *access)
+static Address parts_of(const Selector *s, const Node *access)
 {
     if (access->op == IR_CLASS_OF)
-        return (Address){access->inputs[0], NULL, 0, offsetof(ObjectHeader, cls)};
+        return (Address){access->inputs[0], NULL, .offset = offsetof(ObjectHeader, cls)};
     if (access->op == IR_LENGTH)
-        return (Address){access->inputs[0], NULL, 0, ARRAY_LENGTH_OFFSET};
+        return (Address){access->inputs[0], NULL, .offset = ARRAY_LENGTH_OFFSET};
 
     Address at = {access->inputs[0], access->inputs[1], access->memory.scale,
-                  access->memory.offset};
+                  .offset = access->memory.offset};
     Node *index = at.index;
     if (index->op == IR_CONSTANT && is_small(index->bits) &&
         fits_int32(at.offset + index->bits * (1 << at.scale)))
-        return (Address){at.base, NULL, 0, at.offset + (int32_t)index->bits * (1 << at.scale)};
+        return (Address){at.base, NULL,
+                         .offset = at.offset + (int32_t)index->bits * (1 << at.scale)};
     if (index->op == IR_ADD && s->notes[index->id].address_uses == index->use_count) {
         at.index = index->inputs[0];
         at.offset += (int32_t)index->inputs[1]->bits * (1 << at.scale);
     }
+    return at;
+}
+
+static Address address_of(const Selector *s, Node *access)
+{
+    Address at = parts_of(s, access);
+    at.faulting = access->state ? access : NULL;
     return at;
 }
 
@@ -146,9 +155,17 @@ bool select_needs_null_check(const Selector *s, const Node *access)
     return s->null_check && s->null_check->inputs[0] == access->inputs[0];
 }
 
-/* Makes the Op, whose first instruction accesses `at`, serve as the null check if it can. */
-static void settle_null_check(Selector *s, Op *op, Address at)
+/* Lets the Op, whose first instruction accesses `at`, fault: outside the heap, or as the null
+ * check. */
+static void settle_fault(Selector *s, Op *op, Address at)
 {
+    if (at.faulting) {
+        select_flush_null_check(s);
+        op->faults = true;
+        op->node = at.faulting;
+        op->lir.state = at.faulting->state;
+        return;
+    }
     if (!s->null_check || s->null_check->inputs[0] != at.base)
         return;
     if (at.index || (uint32_t)at.offset > HEAP_NULL_GUARD - sizeof(Slot)) {
@@ -177,7 +194,7 @@ static Value load_from(Selector *s, Address at, JavaType type, Kind kind)
                   : type == TYPE_CHAR  ? X64_MOVZX16
                   : type == TYPE_SHORT ? X64_MOVSX16
                                        : X64_MOV;
-    settle_null_check(s, &op, at);
+    settle_fault(s, &op, at);
     return select_append(s, &op, kind);
 }
 
@@ -191,7 +208,7 @@ Value select_load(Selector *s, Node *node)
 
 Term select_class_of(Selector *s, Node *object, bool in_register)
 {
-    Address at = {object, NULL, 0, offsetof(ObjectHeader, cls)};
+    Address at = {object, NULL, .offset = offsetof(ObjectHeader, cls)};
     if (in_register || (s->null_check && s->null_check->inputs[0] == object))
         return term_register(load_from(s, at, TYPE_INT, KIND_META));
     return address_term(s, at);
@@ -267,7 +284,7 @@ void select_store(Selector *s, Node *node)
     op.width = (Width)type_size_log2(node->memory.type);
     op.b = select_register_or_immediate(s, absorb_update(s, node, &op));
     op.a = address_term(s, at);
-    settle_null_check(s, &op, at);
+    settle_fault(s, &op, at);
     select_append_effect(s, &op, KIND_VOID);
     mark_card(s, node, at);
     if (node->memory.order == ORDER_VOLATILE)
@@ -278,6 +295,8 @@ static void emit_exchange(Emitter *e, const Op *op)
 {
     Register result = emit_result(e, op);
     emit_copy(e, op->width, arg_register(result), emit_arg(e, op->b));
+    if (op->lir.state)
+        emit_fault_site(e, op);
     if (op->mnemonic == X64_XADD)
         asm_plain(e->as, X64_LOCK);
     asm_modrm(e->as, op->mnemonic, op->width, result, emit_arg(e, op->a));
@@ -286,6 +305,8 @@ static void emit_exchange(Emitter *e, const Op *op)
 static void emit_compare_exchange(Emitter *e, const Op *op)
 {
     Register result = emit_result(e, op);
+    if (op->lir.state)
+        emit_fault_site(e, op);
     asm_plain(e->as, X64_LOCK);
     asm_modrm(e->as, X64_CMPXCHG, op->width, emit_arg(e, op->b).base, emit_arg(e, op->a));
     if (op->node->op == IR_COMPARE_SET)
@@ -298,6 +319,7 @@ Value select_atomic(Selector *s, Node *node)
 {
     Address at = address_of(s, node);
     Op op = {.node = node, .width = (Width)type_size_log2(node->memory.type)};
+    op.lir.state = node->state;
     FixedInput expected;
     ASSERT(op.width >= W32);
     op.a = address_term(s, at);

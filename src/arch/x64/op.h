@@ -59,7 +59,7 @@ struct Op {
     Mnemonic mnemonic;
     Width width, test_width;
     ConditionCode condition;
-    bool faults; /* its first machine instruction is the null check, and `node` that guard */
+    bool faults; /* its first machine instruction may, and `node` is that null check or access */
 };
 
 /* An assembler's tag that becomes a Place. */

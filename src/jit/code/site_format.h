@@ -20,7 +20,7 @@
 typedef enum __attribute__((packed)) {
     SITE_CALL,  /* a return address; a slow path's has the registers saved */
     SITE_GUARD, /* the return address of a call that deoptimizes */
-    SITE_FAULT, /* one byte into an access that may find null */
+    SITE_FAULT, /* one byte into an access that may find null, or is outside the heap */
 } SiteKind;
 
 enum {

@@ -20,9 +20,9 @@ static Node *load_reference(Parser *p, Node *object, uint32_t offset)
         p, (Address){object, NULL, {.offset = (int32_t)offset, .type = TYPE_REFERENCE}, ALIAS_ANY});
 }
 
-static Node *load_target(Parser *p, Node *member)
+static Node *load_target(Parser *p, Node *member, uint32_t offset)
 {
-    MemoryAccess access = {.offset = (int32_t)vm->offsets.member_target, .type = TYPE_INT};
+    MemoryAccess access = {.offset = (int32_t)offset, .type = TYPE_INT};
     return emit_access(p, IR_LOAD, KIND_META, (Address){member, NULL, access, ALIAS_ANY}, NULL,
                        NULL);
 }
@@ -37,7 +37,22 @@ static void expand_invoke_basic(Parser *p, Call *call)
         return;
     }
     Node *form = load_reference(p, emit_pinned(p, call->arguments[0]), vm->offsets.handle_form);
-    emit_real_call(p, call, load_target(p, load_reference(p, form, vm->offsets.form_entry)));
+    Node *member = load_reference(p, form, vm->offsets.form_entry);
+    emit_real_call(p, call, load_target(p, member, vm->offsets.member_target));
+}
+
+/* The target is a stub, which is called like compiled code (jdk/foreign_linker.c). */
+static void expand_link_to_native(Parser *p, Call *call)
+{
+    Node *entry_point = call->arguments[--call->count];
+    Ref constant = constant_object(p, entry_point);
+    uint32_t offset = vm->offsets.entry_point_target;
+    if (ref_is_null(constant)) {
+        emit_real_call(p, call, load_target(p, emit_pinned(p, entry_point), offset));
+        return;
+    }
+    Method *stub = meta_unpack(OBJECT_FIELD(Meta32, constant, offset));
+    emit_real_call(p, call, compilation_method(p->compilation, stub));
 }
 
 /* The forms have cast the arguments, but the graph may not show it: this keeps the callee's loads
@@ -58,6 +73,10 @@ bool expand_handle_call(Parser *p, Call *call)
         expand_invoke_basic(p, call);
         return true;
     }
+    if (intrinsic == INTRINSIC_linkToNative) {
+        expand_link_to_native(p, call);
+        return true;
+    }
     Node *member = call->arguments[call->count - 1];
     Ref constant = constant_object(p, member);
     Method *target = ref_is_null(constant) ? NULL : target_of(p, constant);
@@ -72,7 +91,7 @@ bool expand_handle_call(Parser *p, Call *call)
         call->arguments[0] = emit_null_check(p, call->arguments[0]);
     pin_references(p, call);
     if (!target)
-        emit_real_call(p, call, load_target(p, member));
+        emit_real_call(p, call, load_target(p, member, vm->offsets.member_target));
     else if (selects)
         emit_virtual_call(p, call, target->owner);
     else

@@ -321,7 +321,7 @@ static bool expand_to_nodes(Parser *p, Call *call)
 {
     Node **arguments = call->arguments;
     switch (call->target->intrinsic) {
-    case INTRINSIC_invokeBasic ... INTRINSIC_linkToInterface:
+    case INTRINSIC_invokeBasic ... INTRINSIC_linkToNative:
         return expand_handle_call(p, call);
     case INTRINSIC_isCompileConstant:
         return give(p, call, int_constant(p, node_has(node_root(arguments[0]), IR_FLOATS)));

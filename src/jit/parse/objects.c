@@ -92,9 +92,22 @@ Alias alias_of_field(Parser *p, const Field *field)
     return (Alias)entry->number;
 }
 
+/* Closing a shared arena relies on each access testing its scope afresh (jdk/scoped_memory.c). */
+static bool may_be_scope_state(const Parser *p, const Field *field)
+{
+    if (field->type != TYPE_INT || field->access & ACC_FINAL)
+        return false;
+    const Scope *scope = p->scope;
+    while (scope && !(scope->method->flags & METHOD_SCOPED))
+        scope = scope->caller;
+    return scope != NULL;
+}
+
 static Address field_address(Parser *p, const Field *field, Node *object)
 {
-    MemoryOrder order = field->access & ACC_VOLATILE ? ORDER_VOLATILE : ORDER_PLAIN;
+    MemoryOrder order = field->access & ACC_VOLATILE   ? ORDER_VOLATILE
+                        : may_be_scope_state(p, field) ? ORDER_OPAQUE
+                                                       : ORDER_PLAIN;
     return (Address){
         object, NULL, {(int32_t)field->offset, field->type, 0, order}, alias_of_field(p, field)};
 }

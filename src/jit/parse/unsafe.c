@@ -75,6 +75,21 @@ static Address heap_address(Parser *p, Node *base, Node *offset, MemoryAccess ac
     return address;
 }
 
+/* Memory outside the heap may be a mapped file that has been truncated (runtime/raw_access.h). So
+ * an access to it has a state to deoptimize to, and is opaque, to stay where that is right. */
+static Node *allow_fault(Parser *p, Node *access)
+{
+    if (access->inputs[0]->kind == KIND_I64)
+        access->state = state_before(p);
+    return access;
+}
+
+static Address raw_address(Parser *p, Node *address, MemoryAccess access)
+{
+    access.order = MAX(access.order, ORDER_OPAQUE);
+    return (Address){emit_pinned(p, address), NULL, access, ALIAS_ANY};
+}
+
 static void emit_unsafe(Parser *p, Call *call, Operation op, Address address, const Field *field)
 {
     Node **values = call->arguments + 3;
@@ -82,18 +97,19 @@ static void emit_unsafe(Parser *p, Call *call, Operation op, Address address, co
     if (op == IR_STORE) {
         bool is_boolean = address.access.type == TYPE_BOOLEAN;
         emit_store(p, address, is_boolean ? emit_narrowed(p, TYPE_BOOLEAN, values[0]) : values[0]);
+        allow_fault(p, p->block->last);
     } else if (op == IR_LOAD && address.access.type == TYPE_BOOLEAN && !field) {
         address.access.type = TYPE_BYTE;
-        result = emit_test(p, TEST_NE, emit_load(p, address), int_constant(p, 0));
+        result = emit_test(p, TEST_NE, allow_fault(p, emit_load(p, address)), int_constant(p, 0));
     } else if (op == IR_LOAD) {
         result = field ? constant_field(p, field, address.base) : NULL;
-        result = result ? result : emit_load(p, address);
+        result = result ? result : allow_fault(p, emit_load(p, address));
     } else if (op == IR_COMPARE_SET || op == IR_COMPARE_EXCHANGE) {
-        result = emit_access(p, op, call->kind, address, values[1], values[0]);
+        result = allow_fault(p, emit_access(p, op, call->kind, address, values[1], values[0]));
         if (op == IR_COMPARE_SET)
             result->facts = facts_of_type(TYPE_BOOLEAN);
     } else {
-        result = emit_access(p, op, call->kind, address, values[0], NULL);
+        result = allow_fault(p, emit_access(p, op, call->kind, address, values[0], NULL));
     }
     add_path(p, &call->results, result);
 }
@@ -115,8 +131,7 @@ bool expand_unsafe_access(Parser *p, Call *call)
     emit_unsafe(p, call, unsafe.op, address, field);
     if (outside_heap) {
         p->block = outside_heap;
-        emit_unsafe(p, call, unsafe.op, (Address){emit_pinned(p, offset), NULL, access, ALIAS_ANY},
-                    NULL);
+        emit_unsafe(p, call, unsafe.op, raw_address(p, offset, access), NULL);
     }
     return true;
 }

@@ -88,10 +88,19 @@ static bool starts_with(const char *text, const char *prefix)
 static bool has_trusted_finals(const Class *cls)
 {
     static const char prefixes[][32] = {
-        "java/lang/invoke/",     "sun/invoke/",         "jdk/internal/foreign/",
-        "jdk/internal/reflect/", "java/lang/Integer",   "java/lang/Long",
-        "java/lang/Boolean",     "java/lang/Character", "java/lang/Double",
-        "java/lang/String",      "java/lang/Enum",      "java/util/concurrent/atomic/",
+        "java/lang/invoke/",
+        "sun/invoke/",
+        "jdk/internal/foreign/",
+        "jdk/internal/reflect/",
+        "java/lang/Integer",
+        "java/lang/Long",
+        "java/lang/Boolean",
+        "java/lang/Character",
+        "java/lang/Double",
+        "java/lang/String",
+        "java/lang/Enum",
+        "java/lang/Class",
+        "java/util/concurrent/atomic/",
     };
     for (size_t i = 0; is_boot_class(cls) && i < COUNT_OF(prefixes); i++)
         if (starts_with(cls->name, prefixes[i]))

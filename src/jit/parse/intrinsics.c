@@ -244,6 +244,8 @@ static Alias written_by_leaf(const Call *call)
     case INTRINSIC_equalBytes ... INTRINSIC_vectorizedMismatch:
     case INTRINSIC_latin1Equals ... INTRINSIC_latin1IndexOfChar:
     case INTRINSIC_hasNegatives:
+    case INTRINSIC_countPositives:
+    case INTRINSIC_vectorizedHashCode:
     case INTRINSIC_sin ... INTRINSIC_pow:
         return ALIAS_NONE;
     default:
@@ -374,6 +376,7 @@ static bool expand_to_nodes(Parser *p, Call *call)
     case INTRINSIC_loadFence:
         return expand_effect(p, call, IR_FENCE, ORDER_ACQUIRE);
     case INTRINSIC_storeFence:
+    case INTRINSIC_storeStoreFence:
         return expand_effect(p, call, IR_FENCE, ORDER_RELEASE);
     case INTRINSIC_fullFence:
         return expand_effect(p, call, IR_FENCE, ORDER_VOLATILE);

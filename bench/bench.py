@@ -115,6 +115,10 @@ def reflection(setup: Setup) -> Iterator[Measurement]:
     return kernels(setup, folder="reflection")
 
 
+def foreign(setup: Setup) -> Iterator[Measurement]:
+    return kernels(setup, folder="foreign")
+
+
 def app(setup: Setup, name: str, flags: str) -> Measurement:
     def take(vm: Path) -> float:
         options = [f"--java={vm}", f"--jdk={setup.jdk}", f"--flags={flags}"]
@@ -174,6 +178,7 @@ ROWS = {
     "apps-long": Row("Defaults, long apps", long_apps),
     "hello": Row("Hello World from a jar", hello, has_mean=False),
     "reflection": Row("JDK 25, reflection", reflection, has_mean=False, release="25"),
+    "foreign": Row("JDK 25, calls to and from C", foreign, has_mean=False, release="25"),
 }
 
 

@@ -184,7 +184,7 @@ Method *call_select_linked(Thread *self, Slot *fp, const Word *ip, const Method 
     return select_checked(self, fp, ip, object_class(arguments[0].ref), target, NULL);
 }
 
-static Slot call_synchronized_native(Thread *self, Method *method, Slot *arguments)
+static NOINLINE Slot call_synchronized_native(Thread *self, Method *method, Slot *arguments)
 {
     const Ref *locked = method_is_static(method) ? &method->owner->mirror : &arguments[0].ref;
     monitor_enter(self, *locked);
@@ -194,7 +194,7 @@ static Slot call_synchronized_native(Thread *self, Method *method, Slot *argumen
     return result;
 }
 
-bool call_native(Thread *self, Slot *fp, const Word *ip, Method *method)
+MAY_GC static inline Slot run_native(Thread *self, Slot *fp, const Word *ip, Method *method)
 {
     Slot *arguments = fp + ip->a;
     Slot *frame = arguments + 1 - method->argument_slots - LINK_SLOTS;
@@ -203,9 +203,30 @@ bool call_native(Thread *self, Slot *fp, const Word *ip, Method *method)
     frame[ADAPTER_METHOD].pointer = method;
     self->anchor = (Anchor){frame, (uintptr_t)&interp_stubs.native, frame + ADAPTER_METHOD};
 
-    Slot result = UNLIKELY(method->access & ACC_SYNCHRONIZED)
-                      ? call_synchronized_native(self, method, arguments)
-                      : jni_call_native(self, method, arguments);
+    if (UNLIKELY(method->access & ACC_SYNCHRONIZED))
+        return call_synchronized_native(self, method, arguments);
+    return jni_call_native(self, method, arguments);
+}
+
+static NOINLINE Slot run_leaf_or_native(Thread *self, Slot *adapter, Method *method)
+{
+    LeafResult result = leaves[method->intrinsic](self, &adapter[ADAPTER_ARGUMENTS]);
+    return result.done ? result.value
+                       : run_native(self, adapter, interp_stubs.from_compiled, method);
+}
+
+Slot call_native_from_compiled(Thread *self, Slot *adapter)
+{
+    Method *method = adapter[ADAPTER_METHOD].pointer;
+    gather_stack_arguments(adapter, method);
+    if (method->call_kind == ENTER_LEAF)
+        return run_leaf_or_native(self, adapter, method);
+    return run_native(self, adapter, interp_stubs.from_compiled, method);
+}
+
+bool call_native(Thread *self, Slot *fp, const Word *ip, Method *method)
+{
+    Slot result = run_native(self, fp, ip, method);
     if (UNLIKELY(exception_pending(self))) {
         anchor_in_call(self, fp, ip);
         return false;

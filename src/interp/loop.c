@@ -486,8 +486,7 @@ do_enter_from_compiled:
     method = fp[ADAPTER_METHOD].pointer;
     if (UNLIKELY(method->replacement))
         method = meta_unpack(method->replacement);
-    for (int32_t slot = REGISTER_SLOTS; slot < method->argument_slots; slot++)
-        fp[ADAPTER_ARGUMENTS - slot] = fp[LINK_SLOTS + method->argument_slots - 1 - slot];
+    gather_stack_arguments(fp, method);
     /* Code that sends its own call here wants it interpreted, and even a trivial method must be
      * counted, since compiled callers would rather it were compiled. */
     if (method->entry || (method->call_kind >= ENTER_EMPTY && method->call_kind <= ENTER_GETTER_64))

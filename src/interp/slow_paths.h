@@ -61,6 +61,9 @@ MAY_GC Method *call_select(Thread *self, Slot *fp, const Word *ip, TypeSite *sit
                            const Class *cls);
 MAY_GC Method *call_select_linked(Thread *self, Slot *fp, const Word *ip, const Method *link_to);
 MAY_GC bool call_native(Thread *self, Slot *fp, const Word *ip, Method *method);
+/* The short way from compiled code into a native method of kind ENTER_NATIVE or ENTER_LEAF, which
+ * the driver takes instead of interpreting the adapter. */
+MAY_GC Slot call_native_from_compiled(Thread *self, Slot *adapter);
 MAY_GC bool call_finalizable_init(Thread *self, Slot *fp, const Word *ip);
 
 /* Polls, reports a hot method or throws StackOverflowError, in a frame that has just been made. */
@@ -68,6 +71,13 @@ MAY_GC bool call_check_entry(Thread *self, Slot *fp);
 
 /* Polls and reports a hot loop. Returns the call to compiled code that takes over, or zeros. */
 MAY_GC Exit loop_check(Thread *self, Slot *fp, Word *ip);
+
+/* Completes the arguments in the adapter of a call from compiled code. */
+static inline void gather_stack_arguments(Slot *adapter, const Method *method)
+{
+    for (int32_t slot = REGISTER_SLOTS; slot < method->argument_slots; slot++)
+        adapter[ADAPTER_ARGUMENTS - slot] = adapter[LINK_SLOTS + method->argument_slots - 1 - slot];
+}
 
 /* Makes the adapter for a call to compiled code, below `top`. */
 static inline Exit exit_to_compiled(Slot *top, Frame caller, Method *method, uint32_t entry,

@@ -1,6 +1,7 @@
 /* crossing.S - the driver that runs the interpreter and compiled code in turn.
  * See interp/crossing.h and convention.h; crossing_layout.c checks the numbers. */
 #include "arch/x64/crossing_layout.h"
+#include "arch/x64/routines.h"
 
         .intel_syntax noprefix
         .text
@@ -82,8 +83,23 @@ label x64_interpret
 .endr
         mov rsp, [r15 + THREAD_C_STACK]
         mov rsi, rbp
+        test byte ptr [rax + METHOD_ACCESS + 1], ACCESS_NATIVE >> 8
+        jnz .Lnative
+.Linterpret_call:
         lea rdx, [rip + interp_stubs + STUB_FROM_COMPILED]
         interpret
+
+.Lnative:
+        movzx ecx, byte ptr [rax + METHOD_CALL_KIND]
+        sub ecx, KIND_NATIVE
+        cmp ecx, KIND_LEAF - KIND_NATIVE
+        ja .Linterpret_call
+        mov rdi, r15
+        call call_native_from_compiled
+        leave
+        cmp dword ptr [r15 + THREAD_EXCEPTION], 0
+        jne x64_unwind
+        ret
 
 label x64_throw_to_interp
         mov rsp, [r15 + THREAD_C_STACK]

@@ -3,7 +3,10 @@
 #include "base/metaspace.h"
 
 /* Metaspace arenas start small, because every hidden class has one. */
-enum { FIRST_META_CHUNK = 1024, FIRST_SCRATCH_CHUNK = 4096, LARGEST_CHUNK = 64 * 1024 };
+enum { FIRST_META_CHUNK = 1024, FIRST_SCRATCH_CHUNK = 4096 };
+
+/* They grow large, because the kernel maps a snapshot's pages many at a time. */
+enum { LARGEST_META_CHUNK = 512 * 1024, LARGEST_SCRATCH_CHUNK = 64 * 1024 };
 
 struct ArenaChunk {
     ArenaChunk *older;
@@ -31,7 +34,8 @@ void *arena_grow(Arena *arena, size_t size)
         return NULL;
     size = align_up(size, 8);
     size_t first = arena->in_metaspace ? FIRST_META_CHUNK : FIRST_SCRATCH_CHUNK;
-    size_t chunk_size = arena->chunk_size ? MIN(2 * arena->chunk_size, LARGEST_CHUNK) : first;
+    size_t largest = arena->in_metaspace ? LARGEST_META_CHUNK : LARGEST_SCRATCH_CHUNK;
+    size_t chunk_size = arena->chunk_size ? MIN(2 * (size_t)arena->chunk_size, largest) : first;
 
     /* A big block gets a chunk of its own, so that the room in the present one is not lost. */
     bool is_big = size > chunk_size / 4;

@@ -14,7 +14,9 @@
 #include "runtime/strings.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <libgen.h>
+#include <unistd.h>
 
 #define STRING "Ljava/lang/String;"
 #define CLASS_PATH "jdk/internal/loader/URLClassPath"
@@ -144,6 +146,12 @@ MAY_GC static bool launch(Thread *self, const char *path, int mode, const char *
     return true;
 }
 
+static void silence_output(void)
+{
+    int nowhere = open("/dev/null", O_WRONLY);
+    CHECK(nowhere >= 0 && dup2(nowhere, STDOUT_FILENO) >= 0);
+}
+
 MAY_GC static bool train(Thread *self)
 {
     KNOWN_CLASS(shutdown, LANG(Shutdown));
@@ -151,6 +159,7 @@ MAY_GC static bool train(Thread *self)
     if (!known_method(self, &common_cleaner) || !known_initialized(self, &shutdown))
         return false;
 
+    silence_output();
     AUTO_FREE char *directory = training_path("training");
     AUTO_FREE char *jar = training_path("training.jar");
     if (!launch(self, jar, LAUNCH_JAR, jar) || !launch(self, directory, LAUNCH_CLASS, "Greeting"))
@@ -231,7 +240,7 @@ static bool initialized_only_saveable(void)
     for (size_t i = 0; i < COUNT_OF(unsaveable_classes); i++) {
         const Class *cls = link_loaded_boot_class(unsaveable_classes[i]);
         if (cls && cls->state > CLASS_LINKED) {
-            printf("%s has been initialized\n", cls->name);
+            fprintf(stderr, "%s has been initialized\n", cls->name);
             return false;
         }
     }
@@ -242,7 +251,7 @@ static bool loaded_only_library(void)
 {
     for (const Loader *loader = vm->boot_loader; loader; loader = loader->next) {
         if (loader->first_class && loader->host->kind == LOADER_APPLICATION) {
-            printf("%s is still loaded\n", loader->first_class->name);
+            fprintf(stderr, "%s is still loaded\n", loader->first_class->name);
             return false;
         }
     }
@@ -254,7 +263,7 @@ static bool holds_no_placeholder(const HeapRange *ranges, size_t count)
     const char *text = &SNAPSHOT_PLACEHOLDER[1];
     for (size_t i = 0; i < count; i++) {
         if (memmem(heap_base + ranges[i].offset, ranges[i].size, text, strlen(text))) {
-            puts("the library has kept a copy of a property that is patched");
+            fputs("the library has kept a copy of a property that is patched\n", stderr);
             return false;
         }
     }

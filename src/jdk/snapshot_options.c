@@ -209,7 +209,7 @@ bool jdk_snapshot_suits_options(Error *error)
 Options jdk_snapshot_neutral_options(void)
 {
     static const char *const placeholders[] = {
-        "user.dir",       "user.home",         "user.name",  "java.class.path",
+        "user.dir",          "user.home",  "user.name",    "java.class.path",
         "java.library.path", "os.version", "java.vm.info",
     };
     Options neutral = {

@@ -206,11 +206,21 @@ static uint16_t inherent_flags(const Class *cls)
     return flags | (super ? super->flags & CLASS_CLONEABLE : 0);
 }
 
+/* A run reads little of the images in a snapshot, so they lie apart from what it does read. */
+static const ClassImage *keep_image(Loader *loader, const ClassImage *image)
+{
+    static Arena boot_images = {.in_metaspace = true};
+    if (loader != vm->boot_loader)
+        return copy_into(loader, image, image->size);
+    MUTEX_GUARD(&loader->lock);
+    return arena_copy(&boot_images, image, image->size);
+}
+
 /* Moves what the draft holds into its loader's arena. */
 static void settle_draft(Class *draft, const ClassDefinition *definition)
 {
     Loader *loader = draft->loader;
-    draft->image = copy_into(loader, draft->image, draft->image->size);
+    draft->image = keep_image(loader, draft->image);
     draft->interfaces =
         copy_into(loader, draft->interfaces, draft->interface_count * sizeof(Class *));
     draft->resolved = loader_alloc(loader, draft->image->pool_count * sizeof *draft->resolved);

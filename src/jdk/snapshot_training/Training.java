@@ -54,18 +54,16 @@ public class Training {
     }
 
     public static void main(String[] args) throws Throwable {
-        try (PrintStream out = Greeting.silentStream()) {
-            Training training = new Training(out);
-            training.concatenation("text", 1, 2L, 3.5, 'c', true, Colour.RED);
-            training.lambdas("text", 1);
-            training.collections();
-            training.streams();
-            training.records();
-            training.text();
-            training.handles();
-            training.concurrency();
-            training.failures();
-        }
+        Training training = new Training(System.out);
+        training.concatenation("text", 1, 2L, 3.5, 'c', true, Colour.RED);
+        training.lambdas("text", 1);
+        training.collections();
+        training.streams();
+        training.records();
+        training.text();
+        training.handles();
+        training.concurrency();
+        training.failures();
     }
 
     private void concatenation(String s, int i, long j, double d, char c, boolean z, Object o) {

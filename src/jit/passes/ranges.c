@@ -1,0 +1,218 @@
+/* ranges.c - range checks made once, before the loop.
+ *
+ * A value that is linear in the counter is within bounds on every trip if it is on the first and
+ * the last. Those two are worked out exactly, in longs, which also shows that it never wraps. Each
+ * end is checked on one side only, so a loop that makes no trip seldom fails its guards.
+ */
+#include "jit/passes/loops.h"
+
+/* Below this many runs for each entry of the loop, a check is cheaper where it is. */
+#define WORTHWHILE_RUNS 2.5f
+
+/* An exact value: an int or a long, which may be NULL, plus a constant. */
+typedef struct {
+    Node *term;
+    int64_t constant;
+} Sum;
+
+typedef struct {
+    Preheader *preheader;
+    Graph *graph;
+    Node *position;
+} Builder;
+
+static Sum sum_of(Node *value)
+{
+    Sum sum = {node_resolved(value), 0};
+    while (is_offset(sum.term)) {
+        Node *base = node_resolved(sum.term->inputs[0]);
+        int64_t offset = offset_of(sum.term);
+        if (!fits_int(base->facts.min + offset) || !fits_int(base->facts.max + offset))
+            break;
+        sum = (Sum){base, sum.constant + offset};
+    }
+    return node_is_known(sum.term) ? (Sum){NULL, sum.constant + sum.term->facts.min} : sum;
+}
+
+static Sum shifted(Sum sum, int64_t constant)
+{
+    return (Sum){sum.term, sum.constant + constant};
+}
+
+static Node *long_constant(const Builder *b, int64_t value)
+{
+    return graph_constant(b->graph, KIND_I64, value);
+}
+
+static Node *long_term(const Builder *b, Sum sum)
+{
+    if (!sum.term)
+        return long_constant(b, 0);
+    if (sum.term->kind == KIND_I64)
+        return sum.term;
+    return insert_folded(b->graph, b->position,
+                         node_new_unary(b->graph, IR_CONVERT, KIND_I64, sum.term));
+}
+
+static Node *long_value(const Builder *b, Sum sum)
+{
+    return insert_binary(b->graph, b->position, IR_ADD, long_term(b, sum),
+                         long_constant(b, sum.constant));
+}
+
+static Sum added(const Builder *b, Sum x, Sum y)
+{
+    if (!x.term || !y.term)
+        return (Sum){x.term ? x.term : y.term, x.constant + y.constant};
+    Node *term = insert_binary(b->graph, b->position, IR_ADD, long_term(b, x), long_term(b, y));
+    return (Sum){term, x.constant + y.constant};
+}
+
+static Sum scaled(const Builder *b, Sum sum, int64_t factor)
+{
+    if (sum.term && factor == -1)
+        sum.term = insert_folded(b->graph, b->position,
+                                 node_new_unary(b->graph, IR_NEG, KIND_I64, long_term(b, sum)));
+    else if (sum.term && factor != 1)
+        sum.term = insert_binary(b->graph, b->position, IR_MUL, long_term(b, sum),
+                                 long_constant(b, factor));
+    return (Sum){sum.term, sum.constant * factor};
+}
+
+/* ---- The two ends ---- */
+
+/* The counter's value on the last trip that stays in the loop. If there is no such trip, it is a
+ * step or more before the start. */
+static Sum last_count(const Builder *b, const Counter *counter)
+{
+    Sum start = sum_of(counter->start), bound = shifted(sum_of(counter->limit), counter->reach);
+    int64_t step = counter->step;
+    if (step == 1 || step == -1)
+        return bound;
+    Node *span = long_value(b, shifted(added(b, bound, scaled(b, start, -1)), step));
+    Node *trips = insert_binary(b->graph, b->position, IR_DIV, span, long_constant(b, step));
+    return shifted(added(b, start, scaled(b, (Sum){trips, 0}, step)), -step);
+}
+
+static Sum invariant_part(const Builder *b, const Linear *linear)
+{
+    Node *total = graph_constant(b->graph, KIND_I32, 0);
+    for (uint32_t i = 0; i < linear->term_count; i++) {
+        Node *term = linear->terms[i].value;
+        int32_t factor = linear->terms[i].factor;
+        if (factor != -1)
+            term = insert_binary(b->graph, b->position, IR_MUL, term,
+                                 graph_constant(b->graph, KIND_I32, factor));
+        total = insert_binary(b->graph, b->position, factor == -1 ? IR_SUB : IR_ADD, total, term);
+    }
+    return shifted(sum_of(total), linear->offset);
+}
+
+/* ---- Guards ---- */
+
+static bool is_int_or_absent(const Node *term)
+{
+    return !term || term->kind == KIND_I32;
+}
+
+static void require(const Builder *b, Test test, Node *x, Node *y)
+{
+    if (node_has(x, IR_FLOATS)) {
+        Node *constant = x;
+        x = y;
+        y = constant;
+        test = test_swapped(test);
+    }
+    if (test_decide(b->graph, test, x, y) != TRUTH_ALWAYS)
+        preheader_guard(b->preheader, test, x, y, REASON_LOOP_RANGE);
+}
+
+/* Compares ints where that says the same. */
+static void require_at_most(const Builder *b, Sum x, Sum y)
+{
+    int64_t gap = x.constant - y.constant;
+    if (x.term && y.term && node_root(x.term) == node_root(y.term))
+        x.term = y.term = NULL;
+    bool are_ints = is_int_or_absent(x.term) && is_int_or_absent(y.term);
+    if (are_ints && x.term && y.term && (gap == 0 || gap == 1))
+        require(b, gap ? TEST_LT : TEST_NOT_GT, x.term, y.term);
+    else if (are_ints && x.term && !y.term && fits_int(-gap))
+        require(b, TEST_NOT_GT, x.term, graph_constant(b->graph, KIND_I32, -gap));
+    else if (are_ints && !x.term && y.term && fits_int(gap))
+        require(b, TEST_NOT_LT, y.term, graph_constant(b->graph, KIND_I32, gap));
+    else if (!y.term)
+        require(b, TEST_NOT_GT, long_term(b, x), long_constant(b, -gap));
+    else
+        require(b, TEST_NOT_GT, long_value(b, (Sum){x.term, gap}), long_term(b, y));
+}
+
+typedef struct {
+    Sum least, most;
+} Bounds;
+
+/* The values that pass the test. Other constants than zero are seldom the bounds of anything, and
+ * more often a case that the loop has not come to yet. */
+static bool bounds_of_test(Test test, Node *limit, Bounds *bounds)
+{
+    Sum sum = sum_of(limit), least = {NULL, INT32_MIN}, most = {NULL, INT32_MAX};
+    if (test != TEST_BELOW && limit->op == IR_CONSTANT && limit->bits != 0)
+        return false;
+    switch (test) {
+    case TEST_BELOW:
+        *bounds = (Bounds){{NULL, 0}, shifted(sum, -1)};
+        return true;
+    case TEST_LT:
+    case TEST_NOT_GT:
+        *bounds = (Bounds){least, shifted(sum, -(test == TEST_LT))};
+        return true;
+    case TEST_GT:
+    case TEST_NOT_LT:
+        *bounds = (Bounds){shifted(sum, test == TEST_GT), most};
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void predicate(const Builder *b, const Counter *counter, Sum last, Node *guard)
+{
+    const Loop *loop = b->preheader->loop;
+    uint32_t moving = loop_invariant(loop, guard->inputs[0]) != NULL;
+    Node *limit = loop_invariant(loop, guard->inputs[1 - moving]);
+    Linear linear;
+    Bounds bounds;
+    if (!limit || !counter_express(loop, counter, guard->inputs[moving], &linear) ||
+        !bounds_of_test(moving ? test_swapped(guard->test) : guard->test, limit, &bounds))
+        return;
+
+    /* A guard before the exit also runs on the trip that leaves, which may be the first. */
+    const Block *staying = counter->branch->block->successors[counter->staying].block;
+    bool precedes_exit = !block_dominates(staying, guard->block);
+    Sum rest = invariant_part(b, &linear);
+    Sum first = added(b, scaled(b, sum_of(counter->start), linear.scale), rest);
+    last =
+        added(b, scaled(b, shifted(last, precedes_exit ? counter->step : 0), linear.scale), rest);
+    bool rises = (linear.scale > 0) == (counter->step > 0);
+    require_at_most(b, bounds.least, rises ? first : last);
+    require_at_most(b, rises ? last : first, bounds.most);
+    if (precedes_exit)
+        require_at_most(b, rises ? first : bounds.least, rises ? bounds.most : first);
+    guard_make_refinement(guard);
+}
+
+void predicate_ranges(Preheader *preheader, const Counter *counter)
+{
+    const Loop *loop = preheader->loop;
+    if (!preheader_may_speculate(preheader, REASON_LOOP_RANGE))
+        return;
+    Builder b = {preheader, preheader->graph, preheader_end(preheader)};
+    Sum last = last_count(&b, counter);
+    FOR_EACH_OWN_BLOCK(block, b.graph, loop) {
+        if (block->frequency < WORTHWHILE_RUNS * loop_preheader(loop)->frequency ||
+            !loop_always_runs(loop, block))
+            continue;
+        FOR_EACH_NODE(node, block)
+            if (node->op == IR_GUARD && node->kind == KIND_I32)
+                predicate(&b, counter, last, node);
+    }
+}

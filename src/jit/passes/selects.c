@@ -1,0 +1,117 @@
+/* selects.c - if-conversion: both ways of a branch are computed, and the test chooses. */
+#include "jit/passes/loops.h"
+
+enum { MAX_COST = 5 };
+
+/* A branch that goes one way more surely than this is predicted well enough. */
+#define MIN_PROBABILITY 0.15f
+
+static bool is_cheap(const Node *node)
+{
+    if (!kind_is_integer(node->kind))
+        return false;
+    return node->op == IR_ADD || node->op == IR_SUB ||
+           (node->op >= IR_NEG && node->op <= IR_ROTATE_LEFT) ||
+           (node->op >= IR_TO_BYTE && node->op <= IR_TO_SHORT) ||
+           (node->op == IR_SELECT && !test_is_of_type(node->test));
+}
+
+/* More than MAX_COST if it cannot be computed whichever way the branch goes. */
+static uint32_t cost_of_arm(const Block *arm)
+{
+    uint32_t cost = 0;
+    for (const Node *node = arm->first; node->op != IR_JUMP && cost <= MAX_COST;
+         node = node->next) {
+        if (node->op != IR_REFINE || !(node->flags & NODE_ONLY_FACTS))
+            cost += is_cheap(node) ? 1 : MAX_COST + 1;
+    }
+    return cost;
+}
+
+static uint32_t cost_of_phis(const Block *merge, const uint32_t paths[2])
+{
+    uint32_t cost = 0;
+    FOR_EACH_PHI(phi, merge)
+        if (node_root(phi->inputs[paths[0]]) != node_root(phi->inputs[paths[1]]))
+            cost += kind_is_float(phi->kind) ? MAX_COST + 1 : 1;
+    return cost;
+}
+
+/* What the nodes knew from the branch, they no longer know. */
+static void lift_arm(Graph *graph, Block *arm, Node *branch)
+{
+    while (arm->first->op != IR_JUMP) {
+        Node *node = arm->first;
+        if (node->op == IR_REFINE) {
+            node_replace(node, node->inputs[0]);
+            continue;
+        }
+        node_remove(node);
+        node->facts = facts_of_kind(node->kind);
+        Node *folded = insert_folded(graph, branch, node);
+        if (folded != node)
+            node_replace(node, folded);
+    }
+}
+
+/* Both paths are given the chosen value. A REFINE keeps what the arms knew of it. */
+static void choose_inputs(Graph *graph, Node *branch, Node *phi, const uint32_t paths[2])
+{
+    Node *if_true = node_resolved(phi->inputs[paths[0]]);
+    Node *if_false = node_resolved(phi->inputs[paths[1]]);
+    Node *chosen = if_true;
+    if (node_root(if_true) != node_root(if_false))
+        chosen = insert_select(graph, branch, branch->test, branch->inputs[0], branch->inputs[1],
+                               if_true, if_false);
+    if (if_true != if_false && !node_has(chosen, IR_FLOATS)) {
+        Facts facts = phi->facts;
+        if (chosen != if_true)
+            facts = facts_both(phi->kind, facts, chosen->facts);
+        chosen = node_new_unary(graph, IR_REFINE, phi->kind, chosen);
+        chosen->flags = node_root(if_true) != node_root(if_false) ? NODE_ONLY_FACTS : 0;
+        chosen->facts = facts;
+        node_insert_before(branch, chosen);
+    }
+    phi->inputs[paths[0]] = phi->inputs[paths[1]] = chosen;
+}
+
+static bool convert(Graph *graph, Block *block)
+{
+    Node *branch = block->last;
+    const Edge *edges = block->successors;
+    if (branch->op != IR_BRANCH || test_is_of_type(branch->test) ||
+        MIN(edges[0].probability, edges[1].probability) < MIN_PROBABILITY)
+        return false;
+    Block *arms[] = {edges[0].block, edges[1].block};
+    if (arms[0]->last->op != IR_JUMP || arms[1]->last->op != IR_JUMP)
+        return false;
+    Block *merge = arms[0]->successors[0].block;
+    if (merge != arms[1]->successors[0].block)
+        return false;
+    uint32_t paths[] = {block_predecessor_index(merge, arms[0]),
+                        block_predecessor_index(merge, arms[1])};
+    if (cost_of_arm(arms[0]) + cost_of_arm(arms[1]) + cost_of_phis(merge, paths) > MAX_COST)
+        return false;
+
+    lift_arm(graph, arms[0], branch);
+    lift_arm(graph, arms[1], branch);
+    FOR_EACH_PHI(phi, merge)
+        choose_inputs(graph, branch, phi, paths);
+    block_keep_successor(graph, block, 0);
+    block_remove_predecessor(merge, paths[1]);
+    arms[1]->successor_count = 0;
+    block_absorb_successor(block);
+    if (merge->predecessors.count == 1)
+        block_absorb_successor(block);
+    return true;
+}
+
+/* Inner branches come first, as converting one may leave an outer one small enough. */
+Change form_selects(Graph *graph)
+{
+    Change change = CHANGED_NOTHING;
+    for (uint32_t id = graph->blocks.count; id-- > 0;)
+        if (convert(graph, graph->blocks.items[id]))
+            change = CHANGED_EDGES;
+    return change;
+}

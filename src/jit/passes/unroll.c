@@ -1,0 +1,145 @@
+/* unroll.c - peeling and unrolling, both of which copy a loop's trips. */
+#include "jit/passes/copier.h"
+#include "jit/passes/loops.h"
+
+enum {
+    MAX_BLOCKS = 1000,
+    MAX_GROWTH = 1000, /* nodes, for each pass */
+    MAX_PEELED_SIZE = 120,
+    MAX_UNROLLED_SIZE = 64,
+    MAX_UNROLLED_BLOCKS = 5,
+    MAX_FACTOR = 4,
+};
+
+#define MIN_PEELED_TRIPS 4.0f
+#define MIN_UNROLLED_TRIPS 24.0f
+#define REMAINDER_PROBABILITY 0.6f
+
+typedef struct {
+    Graph *graph;
+    Copier copier;
+    uint32_t growth;
+} LoopCopier;
+
+static bool may_grow(LoopCopier *c, uint32_t size)
+{
+    c->growth += size;
+    return c->growth <= MAX_GROWTH;
+}
+
+static Change for_each_plain_loop(Graph *graph, void (*transform)(LoopCopier *, Loop *, uint32_t))
+{
+    if (graph->loops.count == 0 || graph->blocks.count > MAX_BLOCKS)
+        return CHANGED_NOTHING;
+    SCRATCH_ARENA(arena);
+    const LoopSummary *summaries = loops_summarize(graph, &arena);
+    LoopCopier c = {.graph = graph};
+    copier_initialize(&c.copier, graph, &arena);
+    VECTOR_FOR_EACH(loop, &graph->loops) {
+        const LoopSummary *summary = &summaries[(*loop)->header->id];
+        if (!(*loop)->has_inner_loop && !summary->has_calls)
+            transform(&c, *loop, summary->size);
+    }
+    return copier_finish(&c.copier);
+}
+
+/* ---- Peeling ---- */
+
+static void peel(LoopCopier *c, Loop *loop, uint32_t size)
+{
+    if (size <= MAX_PEELED_SIZE && loop_trip_estimate(loop) >= MIN_PEELED_TRIPS &&
+        !preheader_may_speculate(&(Preheader){c->graph, loop, NULL}, REASON_LOOP_PREDICATE) &&
+        may_grow(c, size))
+        copier_copy(&c->copier, loop->header, loop_latch(loop), 0);
+}
+
+Change peel_loops(Graph *graph)
+{
+    return for_each_plain_loop(graph, peel);
+}
+
+/* ---- Unrolling ---- */
+
+/* While the counter is strictly before this, `factor` more trips stay in the loop. */
+static Node *insert_main_limit(Graph *graph, Node *position, const Counter *counter,
+                               uint32_t factor)
+{
+    int64_t step = counter->step, end = step > 0 ? INT32_MIN : INT32_MAX;
+    int64_t offset = counter->reach + (step > 0 ? 1 : -1) - (factor - 1) * step;
+    Node *moved = insert_binary(graph, position, IR_ADD, counter->limit,
+                                graph_constant(graph, KIND_I32, offset));
+    return insert_select(graph, position, step > 0 ? TEST_LT : TEST_GT, counter->limit,
+                         graph_constant(graph, KIND_I32, end - offset),
+                         graph_constant(graph, KIND_I32, end), moved);
+}
+
+/* Puts a new header before the loop's own, and hands the poll over to it. It goes on to the loop
+ * either way: as predecessor 0 if too few trips are left, and otherwise as predecessor 2. */
+static Block *add_main_header(LoopCopier *c, Loop *loop, const Counter *counter, uint32_t factor)
+{
+    Graph *graph = c->graph;
+    Block *header = loop->header, *preheader = loop_preheader(loop);
+    Block *main = copier_new_block(&c->copier), *rest = copier_new_block(&c->copier);
+    Block *body = copier_new_block(&c->copier);
+    Node *limit = insert_main_limit(graph, preheader->last, counter, factor);
+    float leaving = (float)factor / loop_trip_estimate(loop);
+    block_link(graph, preheader, 0, main, 1);
+    FOR_EACH_PHI(phi, header) {
+        Node *twin = node_new_unary(graph, IR_PHI, phi->kind, phi->inputs[0]);
+        twin->facts = phi->facts;
+        block_append(main, twin);
+        phi->inputs[0] = twin;
+        phi_add_input(graph, phi, twin);
+    }
+    Node *poll = loop_poll(loop);
+    if (poll) {
+        poll->state = loop_entry_state(graph, loop);
+        node_remove(poll);
+        block_append(main, poll);
+    }
+
+    Node *branch = node_new_binary(graph, IR_BRANCH, KIND_VOID, counter->phi->inputs[0], limit);
+    branch->test = counter->step > 0 ? TEST_LT : TEST_GT;
+    block_end(graph, main, branch, 2);
+    block_link(graph, main, 0, body, 1 - leaving);
+    block_link(graph, main, 1, rest, leaving);
+    block_jump(graph, rest, header);
+    header->predecessors.items[0] = VECTOR_POP(&header->predecessors);
+    block_jump(graph, body, header);
+    return main;
+}
+
+/* Turns the last copy's jump to the loop's header into the main loop's back edge. */
+static void close_main_loop(Graph *graph, Block *main, Block *header, uint32_t predecessor)
+{
+    FOR_EACH_PHI(phi, header)
+        phi_add_input(graph, phi->inputs[0], phi->inputs[predecessor]);
+    block_link(graph, header->predecessors.items[predecessor], 0, main, 1);
+    block_remove_predecessor(header, predecessor);
+}
+
+static void unroll(LoopCopier *c, Loop *loop, uint32_t size)
+{
+    enum { FROM_MAIN_LOOP = 2 };
+    Block *header = loop->header, *latch = loop_latch(loop);
+    uint32_t factor = size * MAX_FACTOR <= MAX_UNROLLED_SIZE ? MAX_FACTOR : 2;
+    Counter counter;
+    if (size * factor > MAX_UNROLLED_SIZE || latch->id - header->id >= MAX_UNROLLED_BLOCKS ||
+        loop_trip_estimate(loop) < MIN_UNROLLED_TRIPS || header->frequency < MIN_UNROLLED_TRIPS ||
+        !counter_find(loop, &counter) || !may_grow(c, size * factor))
+        return;
+
+    Block *main = add_main_header(c, loop, &counter, factor), *exiting = counter.branch->block;
+    for (uint32_t i = 0; i < factor; i++) {
+        copier_copy(&c->copier, header, latch, FROM_MAIN_LOOP);
+        block_keep_successor(c->graph, copier_latest(&c->copier, exiting), counter.staying);
+    }
+    close_main_loop(c->graph, main, header, FROM_MAIN_LOOP);
+    exiting->successors[counter.staying].probability = REMAINDER_PROBABILITY;
+    exiting->successors[1 - counter.staying].probability = 1 - REMAINDER_PROBABILITY;
+}
+
+Change unroll_loops(Graph *graph)
+{
+    return for_each_plain_loop(graph, unroll);
+}

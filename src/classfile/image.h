@@ -130,6 +130,9 @@ Bytes image_file(Arena *arena, const ClassImage *image);
 
 /* The constant pool */
 
+/* The bytes after a tag, not counting the text of a Utf8 entry. Zero if there is no such tag. */
+uint32_t constant_size(uint8_t tag);
+
 /* Accepts any index: one out of range is CONSTANT_INVALID. */
 static inline ConstantTag image_tag(const ClassImage *image, uint32_t index)
 {

@@ -19,6 +19,11 @@ static const TagInfo tag_info[] = {
     [CONSTANT_PACKAGE] = {2, 53},
 };
 
+uint32_t constant_size(uint8_t tag)
+{
+    return tag < COUNT_OF(tag_info) ? tag_info[tag].size : 0;
+}
+
 enum { LAST_MAJOR_WITH_OVERLONG_UTF8 = 47 };
 
 /* Reads the byte after an entry. It is cleared, which ends the text if that was a Utf8 entry. */

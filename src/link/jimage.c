@@ -7,6 +7,7 @@
 
 #include "base/lock.h"
 #include "base/os.h"
+#include "link/jimage_unpack.h"
 #include "model/vm.h"
 
 #define IMAGE_MAGIC 0xCAFEDADAU
@@ -122,6 +123,22 @@ static bool is_location_of(Arena *arena, const Location *location, const char *m
            string_equals(arena, location->at[AT_MODULE], module, strlen(module));
 }
 
+static bool map_image(Error *error)
+{
+    MUTEX_GUARD(&image.lock);
+    return image.mapping.bytes.data || file_map(&image.mapping, image.path, error);
+}
+
+/* A packed class refers to the strings hundreds of times, too often for a system call each. */
+static bool unpack(Arena *arena, const char *path, Bytes *bytes, Error *error)
+{
+    if (!map_image(error))
+        return false;
+    Bytes strings = {image.mapping.bytes.data + image.strings, image.data - image.strings};
+    return (image.data <= image.mapping.bytes.size && jimage_unpack(arena, strings, bytes)) ||
+           error_set(error, ERROR_IO, "cannot decompress %s from %s", path, image.path);
+}
+
 bool jimage_read_class(Arena *arena, const char *module, const char *name, Bytes *bytes,
                        Error *error)
 {
@@ -132,15 +149,13 @@ bool jimage_read_class(Arena *arena, const char *module, const char *name, Bytes
     Location location = {0};
     if (!find_location(path, &location) || !is_location_of(arena, &location, module, name))
         return false;
-    if (location.at[AT_PACKED_SIZE])
-        return error_set(error, ERROR_IO, "%s is compressed (jlink --compress): not supported",
-                         image.path);
-    uint64_t size = location.at[AT_SIZE];
+    uint64_t packed_size = location.at[AT_PACKED_SIZE];
+    uint64_t size = packed_size ? packed_size : location.at[AT_SIZE];
     uint8_t *data = size <= image.size ? arena_alloc(arena, size) : NULL;
     if (!data || !read_at(data, size, image.data + location.at[AT_OFFSET]))
         return error_set(error, ERROR_IO, "cannot read %s from %s", path, image.path);
     *bytes = (Bytes){data, size};
-    return true;
+    return !packed_size || unpack(arena, path, bytes, error);
 }
 
 Bytes jimage_mapping(const char *path)
@@ -150,8 +165,5 @@ Bytes jimage_mapping(const char *path)
     if (!open_image(&error) || fstat(image.file, &ours) != 0 || stat(path, &asked) != 0 ||
         ours.st_dev != asked.st_dev || ours.st_ino != asked.st_ino)
         return (Bytes){0};
-    MUTEX_GUARD(&image.lock);
-    if (!image.mapping.bytes.data && !file_map(&image.mapping, image.path, &error))
-        return (Bytes){0};
-    return image.mapping.bytes;
+    return map_image(&error) ? image.mapping.bytes : (Bytes){0};
 }

@@ -1,4 +1,6 @@
+import java.io.IOException;
 import java.lang.reflect.Field;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
@@ -9,9 +11,17 @@ public class Probe {
             case "arguments" -> System.out.println(String.join("|", args));
             case "property" -> System.out.println(System.getProperty(args[1]));
             case "maps" -> System.out.print(Files.readString(Path.of("/proc/self/maps")));
+            case "unzip" -> listArchive(Path.of(args[1]));
             case "exit" -> System.exit(Integer.parseInt(args[1]));
             case "fault" -> writeToAddressZero();
             default -> throw new IllegalArgumentException(args[0]);
+        }
+    }
+
+    private static void listArchive(Path path) throws IOException {
+        try (var archive = FileSystems.newFileSystem(path);
+                var entries = Files.list(archive.getPath(""))) {
+            System.out.println(String.join(" ", entries.map(Path::toString).sorted().toList()));
         }
     }
 

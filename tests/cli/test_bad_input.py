@@ -106,5 +106,5 @@ class BadOptions(VmTest):
 
 class Faults(VmTest):
     def test_fault_in_the_vm_reports_the_java_stack(self) -> None:
-        outcome = self.assert_refused(["Probe", "fault"], "SIGSEGV")
+        outcome = self.assert_refused(["Probe", "fault"], "Segmentation fault")
         self.assertIn("writeToAddressZero", outcome.stdout + outcome.stderr)

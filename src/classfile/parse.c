@@ -77,9 +77,10 @@ static void check_version(Parser *parser, unsigned major, unsigned minor)
             name, major, minor);
     if (major != newest)
         parser_abort(parser, kind,
-                     "%s (class file version %u.%u) was compiled with the preview features of "
-                     "another release",
-                     name, major, minor);
+                     "%s (class file version %u.%u) was compiled with preview features that are "
+                     "unsupported. This version of the Java Runtime only recognizes preview "
+                     "features for class file version %u.%u",
+                     name, major, minor, newest, PREVIEW_MINOR);
     if (!parser->options->preview_enabled)
         parser_abort(parser, kind,
                      "Preview features are not enabled for %s (class file version %u.%u). Try "

@@ -4,6 +4,7 @@
 #include "gc/spaces.h"
 
 static size_t peaks[POOL_COUNT], after_collection[POOL_COUNT];
+static uint64_t allocated_by_ended;
 
 static size_t pool_used(HeapPool pool)
 {
@@ -75,4 +76,14 @@ size_t heap_committed(void)
     for (HeapPool pool = 0; pool < POOL_COUNT; pool++)
         committed += heap_pool_usage(pool).committed;
     return MIN(committed, heap.maximum);
+}
+
+void heap_note_thread_ended(Thread *thread)
+{
+    FETCH_ADD(&allocated_by_ended, EXCHANGE(&thread->allocated_bytes, 0));
+}
+
+uint64_t heap_allocated_by_ended_threads(void)
+{
+    return LOAD_RELAXED(&allocated_by_ended);
 }

@@ -36,3 +36,7 @@ static inline uint64_t heap_allocated_by(const Thread *thread)
 {
     return thread->allocated_bytes - (uint64_t)(thread->tlab_end - thread->tlab_top);
 }
+
+/* Moves the count of a thread, whose buffer is retired, to the sum for those that have ended. */
+void heap_note_thread_ended(Thread *thread);
+uint64_t heap_allocated_by_ended_threads(void);

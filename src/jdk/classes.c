@@ -140,7 +140,7 @@ static Ref signature(Thread *self, Class *cls)
 
 static Ref protection_domain(UNUSED Thread *self, Class *cls)
 {
-    return KNOWN(Ref, class_bottom(cls)->mirror, mirror_domain);
+    return KNOWN(Ref, cls->mirror, mirror_domain);
 }
 
 static Ref signers(Thread *self, Class *cls)

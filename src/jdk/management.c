@@ -10,6 +10,7 @@
 #include "jni/entry.h"
 #include "link/classes.h"
 #include "runtime/exceptions.h"
+#include "runtime/safepoint.h"
 
 enum { VERSION_3 = 0x20030000, VERSION_4 = 0x20040000, NS_PER_MS = 1000000 };
 
@@ -210,8 +211,13 @@ static jint get_internal_thread_times(UNUSED JNIEnv *env, UNUSED jobjectArray na
 
 static jlong get_total_allocated(JNIEnv *env)
 {
-    throw_unsupported(env, "counting the bytes that all threads have allocated");
-    return -1;
+    JNI_ENTER(env);
+    safepoint_begin(self);
+    uint64_t total = heap_allocated_by_ended_threads();
+    for (const Thread *thread = threads_first(); thread; thread = thread->next)
+        total += heap_allocated_by(thread);
+    safepoint_end(self);
+    return (jlong)total;
 }
 
 /* ---- Collections ---- */

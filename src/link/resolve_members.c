@@ -5,6 +5,7 @@
 #include "link/dispatch.h"
 #include "link/entries.h"
 #include "link/state.h"
+#include "model/upcalls.h"
 #include "runtime/exceptions.h"
 
 #define INCOMPATIBLE LANG(IncompatibleClassChangeError)
@@ -90,7 +91,7 @@ Field *resolve_field_in(Thread *self, Class *from, Class *cls, const char *name,
 {
     Field *field = look_up_field(cls, name, descriptor);
     if (!field) {
-        exception_throw(self, LANG(NoSuchFieldError), "%s", name);
+        jdk_throw_no_such_field(self, cls, (NameAndType){name, descriptor});
         return NULL;
     }
     if (!from)

@@ -113,6 +113,9 @@ VmNative jdk_find_native(const Method *method);
 /* Returns a direct ByteBuffer over memory that it does not own. */
 MAY_GC Ref jdk_new_direct_buffer(Thread *self, void *address, int32_t capacity);
 
+/* Throws NoSuchFieldError, whose message depends on the release. */
+MAY_GC void jdk_throw_no_such_field(Thread *self, const Class *cls, NameAndType wanted);
+
 /* Fills in the fields of a new mirror from which the class library answers questions itself. */
 void jdk_describe_mirror(const Class *cls);
 

@@ -7,6 +7,7 @@
 
 #include "base/os.h"
 #include "gc/heap.h"
+#include "gc/statistics.h"
 #include "runtime/crash.h"
 #include "runtime/monitors.h"
 #include "runtime/safepoint.h"
@@ -240,6 +241,7 @@ void thread_detach(Thread *self)
 {
     monitors_exit_all(self);
     heap_retire_thread(self);
+    heap_note_thread_ended(self);
     handle_rewind(&(HandleMark){.thread = self});
     leave_list(self);
     if (safepoint_requested(self))

@@ -9,6 +9,8 @@ typedef struct JdkState {
     Loader *platform_loader;
     struct Library *libraries; /* see jdk/libraries.h */
     uint32_t libraries_loaded; /* ever */
+    Table shared_targets;      /* see jdk/sites/spinner.h */
+    uint32_t lambdas_spun;
 } JdkState;
 
 /* A cold boot, from just after link_bootstrap until the system class loader is set. It fails with

@@ -4,9 +4,9 @@
 #include "jdk/method_handles.h"
 #include "jdk/natives.h"
 #include "jdk/reflection.h"
-#include "link/access.h"
+#include "jdk/sites/short_way.h"
+#include "jdk/sites/types.h"
 #include "link/initialize.h"
-#include "link/loading.h"
 #include "link/resolve.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
@@ -44,42 +44,20 @@ static Linker constant_linker = LINKER("linkDynamicConstant", ")" OBJECT);
 
 /* ---- Types ---- */
 
-/* The classes in a descriptor are resolved as if the pool named them (JVMS 5.4.3.5). */
-MAY_GC static bool check_access(Thread *self, const Class *from, const Class *type)
-{
-    const Class *cls = class_bottom(type);
-    if ((cls->flags & CLASS_PRIMITIVE) || access_class_allowed(from, cls))
-        return true;
-    AUTO_FREE char *name = class_external_name(cls);
-    AUTO_FREE char *from_name = class_external_name(from);
-    AUTO_FREE char *places = loader_describe_pair(cls, from);
-    exception_throw(self, LANG(IllegalAccessError), "failed to access class %s from class %s (%s)",
-                    name, from_name, places);
-    return false;
-}
-
-MAY_GC static Class *resolve_field_type(Thread *self, Class *from, const char *descriptor)
-{
-    Class *type = link_load_type(self, from->loader->host, descriptor);
-    return type && check_access(self, from, type) ? type : NULL;
-}
-
 MAY_GC static Ref resolve_method_type(Thread *self, Class *from, const char *descriptor)
 {
     HANDLE_SCOPE(self);
-    Handle parameters =
-        handle_new(self, reflection_parameter_types(self, from->loader->host, descriptor));
+    SCRATCH_ARENA(scratch);
+    ResolvedType type;
+    if (!types_resolve_method(self, from, descriptor, &scratch, &type))
+        return REF_NULL;
+    Handle parameters = handle_new(self, reflection_new_class_array(self, (int32_t)type.count));
     if (exception_pending(self))
         return REF_NULL;
-    for (int32_t i = 0; i < array_length(handle_get(parameters)); i++) {
-        if (!check_access(self, from, mirror_class(ARRAY_DATA(Ref, handle_get(parameters))[i])))
-            return REF_NULL;
-    }
-    Class *result = resolve_field_type(self, from, descriptor_result(descriptor));
-    if (!result)
-        return REF_NULL;
+    for (uint32_t i = 0; i < type.count; i++)
+        array_store_ref(handle_get(parameters), (int32_t)i, type.parameters[i]->mirror);
     Method *find = known_method(self, &find_method_type);
-    return call_java(self, find, mirror_handle(result), parameters).ref;
+    return call_java(self, find, mirror_handle(type.result), parameters).ref;
 }
 
 /* A name, and a MethodType or a Class, in the caller's handle scope. */
@@ -93,7 +71,7 @@ MAY_GC static bool resolve_signature(Thread *self, Class *from, const char *name
     if (*descriptor == '(') {
         signature->type = handle_new(self, resolve_method_type(self, from, descriptor));
     } else {
-        Class *type = resolve_field_type(self, from, descriptor);
+        Class *type = types_resolve_field(self, from, descriptor);
         signature->type = type ? mirror_handle(type) : HANDLE_NULL;
     }
     if (exception_pending(self))
@@ -219,6 +197,13 @@ MAY_GC static Ref call_linker(Thread *self, Linker *linker, Class *from, uint16_
         .ref;
 }
 
+/* JVMS 5.4.3.6 */
+MAY_GC static void wrap_unless_error(Thread *self)
+{
+    if (exception_pending(self) && !exception_pending_is(self, LANG(Error)))
+        exception_wrap(self, LANG(BootstrapMethodError), NULL);
+}
+
 MAY_GC static Ref run_bootstrap(Thread *self, Linker *linker, Class *from, uint16_t index,
                                 Handle appendix_box)
 {
@@ -228,8 +213,7 @@ MAY_GC static Ref run_bootstrap(Thread *self, Linker *linker, Class *from, uint1
         return REF_NULL;
     }
     Ref result = call_linker(self, linker, from, index, appendix_box);
-    if (exception_pending(self) && !exception_pending_is(self, LANG(Error)))
-        exception_wrap(self, LANG(BootstrapMethodError), NULL);
+    wrap_unless_error(self);
     return result;
 }
 
@@ -273,7 +257,10 @@ MAY_GC static bool linkage_finish(Thread *self, Class *from, Ref invoker, JdkLin
 
 bool jdk_link_call_site(Thread *self, Class *from, uint16_t index, JdkLinkage *linkage)
 {
-    if (!linkage_begin(self, linkage))
+    if (short_way_link(self, from, index, linkage))
+        return true;
+    wrap_unless_error(self);
+    if (exception_pending(self) || !linkage_begin(self, linkage))
         return false;
     Ref invoker = run_bootstrap(self, &call_site_linker, from, index, linkage->appendix);
     return linkage_finish(self, from, invoker, linkage);

@@ -142,6 +142,23 @@ Cell resolved_constant(const Class *from, uint16_t index)
     return resolved_entry(from, index);
 }
 
+bool resolve_has_failed(const Class *from, uint16_t index)
+{
+    return LOAD_ACQUIRE(&from->resolved[index]) & ENTRY_FAILED;
+}
+
+void resolve_keep_failure(Thread *self, Class *from, uint16_t index)
+{
+    uint32_t entry = capture_failure(self, from);
+    if (entry)
+        entry_publish(from, index, entry);
+}
+
+void resolve_preset(Class *from, uint16_t index, const void *target)
+{
+    entry_publish(from, index, meta_pack(target));
+}
+
 static bool keep_linkage(Thread *self, Class *from, const JdkLinkage *linkage, LinkedCall *call)
 {
     call->target = linkage->target;

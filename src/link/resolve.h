@@ -27,6 +27,15 @@ Method *resolved_method(const Class *from, uint16_t index, Opcode opcode);
 MAY_GC Cell resolve_constant(Thread *self, Class *from, uint16_t index);
 Cell resolved_constant(const Class *from, uint16_t index);
 
+/* For one who resolves the parts of a constant without making it: whether an error has stuck in
+ * the entry, and making the pending one stick if it would. */
+bool resolve_has_failed(const Class *from, uint16_t index);
+MAY_GC void resolve_keep_failure(Thread *self, Class *from, uint16_t index);
+
+/* Resolves an entry of a class that the VM has written to a Class, Field or Method, unchecked. A
+ * member's class must be preset too. */
+void resolve_preset(Class *from, uint16_t index, const void *target);
+
 /* The call runs exactly `target`, whose class is initialized, with the site's arguments and then
  * the appendix if there is one. For invokeBasic and linkTo*, `target` is the intrinsic. */
 typedef struct {

@@ -2,6 +2,7 @@
 
 #include "base/os.h"
 #include "jdk/threads.h"
+#include "jni/jvmti.h"
 #include "link/initialize.h"
 #include "link/loading.h"
 #include "runtime/call.h"
@@ -108,10 +109,14 @@ void jdk_shut_down(Thread *self)
     exception_take(self);
     call_java(self, known_method(self, &shutdown));
     exception_take(self);
+    thread_enter_safe(self);
+    jvmti_post_death();
+    thread_leave_safe(self);
 }
 
 void jdk_halt(int status)
 {
+    jvmti_post_death();
     if (options.exit_hook)
         options.exit_hook(status);
     exit(status);

@@ -6,6 +6,7 @@
 #include "jni/call_plan.h"
 #include "jni/frames.h"
 #include "jni/java_vm.h"
+#include "jni/jvmti.h"
 #include "jni/mangle.h"
 #include "jni/table.h"
 #include "runtime/exceptions.h"
@@ -151,21 +152,37 @@ Method *jni_logged_initializer(uint32_t index)
 
 /* ---- Binding and calling ---- */
 
-MAY_GC static void *find_by_name(Thread *self, Method *method)
+MAY_GC static void *find_named(Thread *self, Method *method, const char *name)
 {
     SCOPED_TEXT(symbol);
-    mangle_short_name(&symbol, method->owner->name, method->name);
+    mangle_short_name(&symbol, method->owner->name, name);
     void *function = jdk_find_jni_function(self, method, text_string(&symbol));
     if (function || exception_pending(self))
         return function;
-
     mangle_overload_suffix(&symbol, method->descriptor);
-    function = jdk_find_jni_function(self, method, text_string(&symbol));
-    if (!function && !exception_pending(self)) {
-        AUTO_FREE char *name = method_external_name(method);
-        exception_throw(self, LANG(UnsatisfiedLinkError), "'%s'", name);
+    return jdk_find_jni_function(self, method, text_string(&symbol));
+}
+
+/* An agent wraps a native method by renaming it with a prefix. Returns NULL if none applies. */
+static const char *without_prefix(const char *name)
+{
+    for (const Tool *tool = jvmti_tools(); tool; tool = tool->next)
+        for (char **prefix = LOAD_ACQUIRE(&tool->native_prefixes); prefix && *prefix; prefix++)
+            if (**prefix && strncmp(name, *prefix, strlen(*prefix)) == 0)
+                return name + strlen(*prefix);
+    return NULL;
+}
+
+MAY_GC static void *find_by_name(Thread *self, Method *method)
+{
+    for (const char *name = method->name; name; name = without_prefix(name)) {
+        void *function = find_named(self, method, name);
+        if (function || exception_pending(self))
+            return function;
     }
-    return function;
+    AUTO_FREE char *name = method_external_name(method);
+    exception_throw(self, LANG(UnsatisfiedLinkError), "'%s'", name);
+    return NULL;
 }
 
 MAY_GC static NOINLINE bool bind(Thread *self, Method *method)
@@ -243,6 +260,14 @@ MAY_GC static Method *find_native_method(Thread *self, const Class *cls, const J
         method = class_declared_method(owner, row->name, row->signature);
     if (method && (method->access & ACC_NATIVE))
         return method;
+    for (uint32_t i = 0; method && i < method->owner->method_count; i++) {
+        Method *wrapped = &method->owner->methods[i];
+        if (!(wrapped->access & ACC_NATIVE) || strcmp(wrapped->descriptor, row->signature) != 0)
+            continue;
+        for (const char *name = wrapped->name; (name = without_prefix(name));)
+            if (strcmp(name, row->name) == 0)
+                return wrapped;
+    }
 
     SCOPED_TEXT(name);
     describe_method(&name, cls->name, row->name, row->signature);

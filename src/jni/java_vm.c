@@ -3,6 +3,7 @@
 
 #include "jni/bindings.h"
 #include "jni/frames.h"
+#include "jni/jvmti.h"
 #include "jni/table.h"
 #include "runtime/threads.h"
 
@@ -34,6 +35,8 @@ bool jni_supports_version(jint version)
 
 static jint GetEnv(UNUSED JavaVM *java_vm, void **env, jint version)
 {
+    if ((*env = jvmti_new_environment(version)))
+        return JNI_OK;
     Thread *self = thread_current();
     jint status = !self ? JNI_EDETACHED : jni_supports_version(version) ? JNI_OK : JNI_EVERSION;
     *env = status == JNI_OK ? jni_env(self) : NULL;

@@ -27,6 +27,13 @@ typedef struct Derivation {
 
 static __thread const Derivation *derivations;
 
+static Transformer transformer;
+
+void link_set_transformer(Transformer function)
+{
+    STORE_RELEASE(&transformer, function);
+}
+
 static bool is_privileged(const Loader *loader)
 {
     return loader->kind == LOADER_BOOT || loader->kind == LOADER_PLATFORM;
@@ -48,22 +55,23 @@ static bool check_name(Thread *self, const ClassDefinition *definition, const ch
     return true;
 }
 
-static NOINLINE const ClassImage *parse(Thread *self, Arena *scratch,
-                                        const ClassDefinition *definition)
+NOINLINE const ClassImage *link_parse(Thread *self, Arena *scratch,
+                                      const ClassDefinition *definition, bool is_agents)
 {
     bool is_boot = definition->loader->kind == LOADER_BOOT;
     ParseOptions parse_options = {
         .name = definition->name,
         .newest_major = (uint16_t)MAJOR_VERSION_OF(vm->release),
         .preview_enabled = options.preview,
-        .trusted = options.verify == VERIFY_NONE || (options.verify == VERIFY_REMOTE && is_boot),
+        .trusted = options.verify == VERIFY_NONE ||
+                   (options.verify == VERIFY_REMOTE && is_boot && !is_agents),
         .vm_annotations = definition->vm_annotations || is_privileged(definition->loader),
     };
     Error error;
     const ClassImage *image = classfile_parse(scratch, definition->bytes, &parse_options, &error);
     if (!image)
         link_throw(self, &error);
-    return image && check_name(self, definition, image_name(image)) ? image : NULL;
+    return image;
 }
 
 static bool permits(const Class *sealed, const Class *cls)
@@ -356,8 +364,15 @@ static Class *derive(Thread *self, const ClassDefinition *definition, bool accep
     if (!loader->permanent || (definition->hidden && !definition->strong))
         unload_account(self, definition->bytes.size);
     SCRATCH_ARENA(scratch);
-    const ClassImage *image = parse(self, &scratch, definition);
-    if (!image)
+    Transformer transform = definition->hidden ? NULL : LOAD_ACQUIRE(&transformer);
+    Transformed changed = {.file = definition->bytes};
+    if (UNLIKELY(transform))
+        changed = transform(self, &scratch, definition);
+    ClassDefinition parsed = *definition;
+    parsed.bytes = changed.file;
+    const ClassImage *image =
+        link_parse(self, &scratch, &parsed, changed.file.data != definition->bytes.data);
+    if (!image || !check_name(self, definition, image_name(image)))
         return NULL;
     Class draft = {
         .access = image->access,
@@ -375,6 +390,7 @@ static Class *derive(Thread *self, const ClassDefinition *definition, bool accep
 
     Class *first = link_find_loaded(loader, draft.name);
     if (!first) {
+        draft.source = link_keep_source(loader, changed.source);
         Class *cls = create(self, &scratch, &draft, definition);
         first = cls ? link_record(self, loader, cls) : NULL;
         if (!first || first == cls)

@@ -1,6 +1,7 @@
 #include "vm/options.h"
 
 #include "base/text.h"
+#include "link/boot_path.h"
 #include "vm/machine.h"
 #include "vm/tuning_flags.h"
 
@@ -229,10 +230,7 @@ static bool patch_module(const Use *use)
 
 static bool append_boot_path(const Use *use)
 {
-    const char *before = options.boot_append;
-    AUTO_FREE char *path =
-        text_format("%s%s%s", before ? before : "", before ? ":" : "", use->value);
-    options.boot_append = arena_strdup(&texts, path);
+    boot_path_append(use->value);
     return true;
 }
 
@@ -281,6 +279,20 @@ static bool configure_log(const Use *use)
         if (all || strcmp(selection, "class+load") == 0)
             options.log_class_loading = enabled;
     }
+    return true;
+}
+
+static bool add_java_agent(const Use *use)
+{
+    VECTOR_PUSH(&options.agents, (Agent){"instrument", use->value, false});
+    return add_numbered_property(&(Use){.option = use->option, .value = "java.instrument"});
+}
+
+static bool add_native_agent(const Use *use)
+{
+    char *rest = arena_strdup(&texts, use->value);
+    const char *library = strsep(&rest, "=");
+    VECTOR_PUSH(&options.agents, (Agent){library, rest, starts_with(use->text, "-agentpath")});
     return true;
 }
 
@@ -394,10 +406,11 @@ static const Option table[] = {
     {"-verbose:module", ignore, NULL, NULL, NULL},
     {"--illegal-access=<mode>", ignore, NULL, NULL, NULL},
 
-    {"-javaagent:<jar>", refuse, NULL, "agents", "not supported"},
-    {"-agentlib:<name>", refuse, NULL, "agents", NULL},
-    {"-agentpath:<path>", refuse, NULL, "agents", NULL},
-    {"-Xrun<name>", refuse, NULL, "agents", NULL},
+    {"-javaagent:<jar=options>", add_java_agent, &parsing.add_modules, "jdk.module.addmods",
+     "load a Java agent"},
+    {"-agentlib:<name=options>", add_native_agent, NULL, NULL, "load a native agent"},
+    {"-agentpath:<path=options>", add_native_agent, NULL, NULL, NULL},
+    {"-Xrun<name>", refuse, NULL, "JDWP and other -Xrun agents", "not supported"},
     {"-XX:StartFlightRecording<options>", refuse, NULL, "Flight Recorder", NULL},
 };
 /* clang-format on */
@@ -556,6 +569,7 @@ bool options_parse(const JavaVMInitArgs *arguments, Error *error)
     VECTOR_FREE(&options.properties);
     VECTOR_FREE(&options.assertion_rules);
     VECTOR_FREE(&options.patches);
+    VECTOR_FREE(&options.agents);
     options = (Options){.null_messages = true, .container_support = true};
     parsing = (Parsing){.ram_percentage = 25, .ignore_unrecognized = arguments->ignoreUnrecognized};
 

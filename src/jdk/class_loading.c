@@ -137,15 +137,19 @@ VM_NATIVE(unsafe_define_class, "jdk/internal/misc/Unsafe", "defineClass0", NULL)
     return slot_of_ref(cls ? cls->mirror : REF_NULL);
 }
 
+/* NULL unless the boot loader has a class of the package, from somewhere that has a name. The
+ * modules that are made for proxies have none. */
+static const char *location_of(const Package *package)
+{
+    const char *source = package ? LOAD_ACQUIRE(&package->source) : NULL;
+    return source && package->module->name ? package->module->location : source;
+}
+
 JVM_EXPORT jstring JVM_GetSystemPackage(JNIEnv *env, jstring name)
 {
     JNI_ENTER(env);
     AUTO_FREE char *text = string_to_text(jni_ref(name));
-    const Package *package = package_find(vm->boot_loader, text, strlen(text));
-    const char *source = package ? LOAD_ACQUIRE(&package->source) : NULL;
-    if (!source)
-        return NULL;
-    const char *location = package->module->name ? package->module->location : source;
+    const char *location = location_of(package_find(vm->boot_loader, text, strlen(text)));
     return location ? jni_local(self, string_from_text(self, location)) : NULL;
 }
 
@@ -156,7 +160,7 @@ JVM_EXPORT jobjectArray JVM_GetSystemPackages(JNIEnv *env)
     VECTOR(const char *) names = {0};
     mutex_lock(&vm->boot_loader->lock);
     for (TableCursor at = {0}; table_next(&vm->boot_loader->packages, &at);)
-        if (at.key[0] && LOAD_ACQUIRE(&((Package *)at.value)->source))
+        if (at.key[0] && location_of(at.value))
             VECTOR_PUSH_IN(&scratch, &names, at.key);
     mutex_unlock(&vm->boot_loader->lock);
 

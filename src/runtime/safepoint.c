@@ -1,12 +1,21 @@
 /* safepoint.c - the thread that wants a safepoint stops the others itself.
  *
  * It writes each stack_limit and then reads each state; a thread leaving SAFE writes its state and
- * then reads its stack_limit. Both fence in between, so at least one sees the other. Entering SAFE
- * has no fence, so its announcement can be missed, and the wait for it is a timed one.
+ * then reads its stack_limit. Both fence in between, so at least one sees the other. Threads leave
+ * SAFE far more often than they are stopped, so where the kernel allows, the first makes that fence
+ * on the others' processors too. Entering SAFE need not be announced, so the wait for it is timed.
  */
 #include "runtime/safepoint.h"
 
 #include <errno.h>
+#include <linux/membarrier.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+#if __has_include(<sys/single_threaded.h>)
+#include <sys/single_threaded.h>
+#else
+#define __libc_single_threaded false
+#endif
 
 #include "base/os.h"
 #include "runtime/monitors.h"
@@ -21,6 +30,20 @@ static uint32_t nesting;
 static uint32_t in_progress;   /* changes under threads_lock */
 static uint32_t announcements; /* counts threads becoming SAFE */
 static uint32_t held_threads;  /* stopped in safepoint_poll */
+
+bool safepoint_fences_others;
+
+static bool membarrier(int command)
+{
+    return syscall(SYS_membarrier, command, 0, 0) == 0;
+}
+
+/* Registering takes milliseconds once there is a second thread, and a launcher has none yet. */
+__attribute__((constructor)) static void register_for_fences(void)
+{
+    safepoint_fences_others =
+        __libc_single_threaded && membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+}
 
 void safepoint_announce(void)
 {
@@ -72,12 +95,15 @@ static void request_stop(const Thread *self)
 {
     threads_lock();
     STORE_RELEASE(&in_progress, true);
+    bool is_alone = threads_first() == self && !self->next;
     for (Thread *thread = threads_first(); thread; thread = thread->next) {
         if (thread != self)
             STORE_RELEASE(&thread->stack_limit, STACK_LIMIT_POLL);
     }
     threads_unlock();
     FULL_FENCE();
+    if (safepoint_fences_others && !is_alone)
+        CHECK(membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED));
 }
 
 static bool others_are_safe(const Thread *self)

@@ -24,6 +24,10 @@ static inline bool safepoint_requested(const Thread *self)
     return __atomic_load_n(&self->stack_limit, __ATOMIC_SEQ_CST) == STACK_LIMIT_POLL;
 }
 
+/* Whether the thread that stops the others makes them fence, so that they need not. It is set when
+ * the library is loaded. */
+extern bool safepoint_fences_others __attribute__((visibility("hidden")));
+
 /* These two bracket native code and anything that blocks. Both preserve errno. */
 static inline void thread_enter_safe(Thread *self)
 {
@@ -34,7 +38,11 @@ static inline void thread_enter_safe(Thread *self)
 
 MAY_GC static inline void thread_leave_safe(Thread *self)
 {
-    (void)EXCHANGE(&self->state, THREAD_RUNNING);
+    STORE_RELAXED(&self->state, THREAD_RUNNING);
+    if (LIKELY(safepoint_fences_others))
+        __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    else
+        FULL_FENCE();
     if (UNLIKELY(safepoint_requested(self)))
         safepoint_poll(self);
 }

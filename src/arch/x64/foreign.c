@@ -176,8 +176,12 @@ static void return_to_java(Assembler *as)
 static void leave_safe_and_return(Assembler *as)
 {
     Label stop = asm_new_label(as);
-    asm_load_immediate(as, SCRATCH, THREAD_RUNNING, 0);
-    asm_modrm(as, X64_XCHG, W32, SCRATCH, THREAD_FIELD(state));
+    if (safepoint_fences_others) {
+        asm_binary(as, X64_MOV, W32, THREAD_FIELD(state), arg_immediate(THREAD_RUNNING));
+    } else {
+        asm_load_immediate(as, SCRATCH, THREAD_RUNNING, 0);
+        asm_modrm(as, X64_XCHG, W32, SCRATCH, THREAD_FIELD(state));
+    }
     asm_binary(as, X64_CMP, W64, THREAD_FIELD(stack_limit),
                arg_immediate((int32_t)STACK_LIMIT_POLL));
     asm_jump(as, CC_EQUAL, stop);

@@ -1,0 +1,85 @@
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.util.function.IntUnaryOperator;
+
+/** The Java side of natives.c, and faults that HotSpot does not survive. */
+public class Natives {
+    private static final int PAGE = 4096;
+    private static final VarHandle INTS =
+            MethodHandles.byteBufferViewVarHandle(int[].class, ByteOrder.nativeOrder());
+
+    private static volatile boolean finished;
+
+    private static native int recurse(int depth);
+
+    private static native byte checked(int value);
+
+    private synchronized native double mix(
+            byte a, long b, int[] c, float d, char e, double f, String g, long h, boolean i);
+
+    public static void main(String[] args) throws Exception {
+        System.load(Path.of("libnatives.so").toAbsolutePath().toString());
+        switch (args[0]) {
+            case "overflow" -> recurse(0);
+            case "hot" -> callWhileCollecting();
+            case "atomics" -> updateTruncatedFile();
+            default -> throw new IllegalArgumentException(args[0]);
+        }
+    }
+
+    private static void callWhileCollecting() throws InterruptedException {
+        Thread collector = new Thread(Natives::allocateUntilFinished);
+        collector.start();
+        Natives receiver = new Natives();
+        double sum = 0;
+        for (int i = 0; i < 300_000; i++) {
+            String text = i % 3 == 0 ? null : Integer.toString(i);
+            sum += receiver.mix((byte) i, -i, new int[] {i}, 0.5f, 'x', i, text, 7, i % 2 == 0);
+            try {
+                sum += checked(i);
+            } catch (IllegalStateException e) {
+                sum += e.getStackTrace()[0].isNativeMethod() ? 1000 : 0;
+            }
+        }
+        finished = true;
+        collector.join();
+        System.out.println(sum);
+    }
+
+    private static void allocateUntilFinished() {
+        Object[] kept = new Object[16];
+        for (int i = 0; !finished; i++) {
+            kept[i & 15] = new byte[100_000];
+        }
+    }
+
+    private static void updateTruncatedFile() throws IOException {
+        try (RandomAccessFile file = new RandomAccessFile("mapped", "rw")) {
+            ByteBuffer buffer = file.getChannel().map(FileChannel.MapMode.READ_WRITE, 0, 2 * PAGE);
+            file.setLength(PAGE);
+            int added = countUntilFault(at -> (int) INTS.getAndAdd(buffer, at, 1));
+            int exchanged = countUntilFault(at -> (int) INTS.getAndSet(buffer, at, 2));
+            int compared = countUntilFault(at -> (int) INTS.compareAndExchange(buffer, at, 2, 3));
+            System.out.println(added + " " + exchanged + " " + compared);
+        }
+    }
+
+    /** Only the last of many updates lies beyond the first page. */
+    private static int countUntilFault(IntUnaryOperator update) {
+        int done = 0;
+        try {
+            while (true) {
+                update.applyAsInt(done / 1000 * Integer.BYTES);
+                done++;
+            }
+        } catch (InternalError e) {
+            return done;
+        }
+    }
+}

@@ -1,0 +1,25 @@
+/* The native methods of Natives.java. */
+#include <jni.h>
+
+JNIEXPORT jint Java_Natives_recurse(JNIEnv *env, jclass cls, jint depth)
+{
+    volatile jint kept = depth;
+    return depth < 0 ? 0 : Java_Natives_recurse(env, cls, depth + 1) + kept;
+}
+
+JNIEXPORT jbyte Java_Natives_checked(JNIEnv *env, jclass cls, jint value)
+{
+    (void)cls;
+    if (value % 1000 == 0)
+        (*env)->ThrowNew(env, (*env)->FindClass(env, "java/lang/IllegalStateException"), "round");
+    return (jbyte)value;
+}
+
+JNIEXPORT jdouble Java_Natives_mix(JNIEnv *env, jobject self, jbyte a, jlong b, jintArray c,
+                                   jfloat d, jchar e, jdouble f, jstring g, jlong h, jboolean i)
+{
+    jint first;
+    (*env)->GetIntArrayRegion(env, c, 0, 1, &first);
+    jsize length = g ? (*env)->GetStringLength(env, g) : -1;
+    return (self != NULL) + a + 2.0 * b + 3.0 * first + 5.0 * d + e + 7 * f + length + 11.0 * h + i;
+}

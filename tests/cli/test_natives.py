@@ -1,0 +1,42 @@
+"""Native methods from a library of the test's own, and faults outside the heap."""
+
+from __future__ import annotations
+
+import signal
+import subprocess
+from pathlib import Path
+
+from support import HOTSPOT, JDK, VmTest
+
+HERE = Path(__file__).parent
+MODES = ("-Xint", "-Xmixed", "-XX:+CompileEarly")
+
+
+class Natives(VmTest):
+    def setUp(self) -> None:
+        super().setUp()
+        includes = [f"-I{JDK}/include", f"-I{JDK}/include/linux"]
+        library = self.folder / "libnatives.so"
+        subprocess.run(
+            ["cc", "-shared", "-fPIC", *includes, "-o", library, HERE / "natives.c"], check=True
+        )
+        subprocess.run(
+            [JDK / "bin" / "javac", "-d", self.folder, HERE / "Natives.java"], check=True
+        )
+
+    def test_hot_calls_pass_every_argument_and_exception(self) -> None:
+        expected = self.java("Natives", "hot", vm=HOTSPOT).stdout.strip()
+        for mode in MODES:
+            with self.subTest(mode):
+                self.assert_prints(self.java(mode, "Natives", "hot"), expected)
+
+    def test_an_atomic_update_of_a_truncated_file_throws_at_once(self) -> None:
+        for mode in MODES:
+            with self.subTest(mode):
+                self.assert_prints(self.java(mode, "Natives", "atomics"), "1024000 1024000 1024000")
+
+    def test_an_overflow_of_the_c_stack_is_reported(self) -> None:
+        outcome = self.java("Natives", "overflow")
+        self.assertEqual(outcome.returncode, -signal.SIGABRT, outcome.stderr)
+        self.assertIn("libnatives.so", outcome.stderr)
+        self.assertIn("at Natives.recurse(Native Method)", outcome.stderr)

@@ -38,6 +38,7 @@ typedef struct {
     ThreadBody body;
     void *argument;
     const char *helper_name;
+    void *c_stack_guard; /* the page that was made inaccessible, or NULL */
     clockid_t cpu_clock; /* zero until the thread runs */
 } ThreadRecord;
 
@@ -203,22 +204,39 @@ static void leave_list(Thread *thread)
 
 /* ---- OS threads ---- */
 
-static uintptr_t find_c_stack_limit(void)
+/* The JDK's launcher asks for a stack with no guard, which would overflow into its neighbour. */
+static void *guard_c_stack(void *low)
+{
+    void *page = (void *)align_up((uintptr_t)low, OS_PAGE_SIZE);
+    return mprotect(page, OS_PAGE_SIZE, PROT_NONE) == 0 ? page : NULL;
+}
+
+static void adopt_c_stack(ThreadRecord *record)
 {
     pthread_attr_t attributes;
-    if (pthread_getattr_np(pthread_self(), &attributes) != 0)
-        return (uintptr_t)__builtin_frame_address(0) - C_STACK_RESERVE;
+    if (pthread_getattr_np(pthread_self(), &attributes) != 0) {
+        record->thread.c_stack_limit = (uintptr_t)__builtin_frame_address(0) - C_STACK_RESERVE;
+        return;
+    }
     void *low;
-    size_t size;
+    size_t size, guard_size;
     pthread_attr_getstack(&attributes, &low, &size);
+    pthread_attr_getguardsize(&attributes, &guard_size);
     pthread_attr_destroy(&attributes);
-    return (uintptr_t)low + MIN(C_STACK_RESERVE, size / 2);
+    record->thread.c_stack_limit = (uintptr_t)low + MIN(C_STACK_RESERVE, size / 2);
+    record->c_stack_guard = guard_size ? NULL : guard_c_stack(low);
+}
+
+static void restore_c_stack(const ThreadRecord *record)
+{
+    if (record->c_stack_guard)
+        mprotect(record->c_stack_guard, OS_PAGE_SIZE, PROT_READ | PROT_WRITE);
 }
 
 static void adopt_os_thread(Thread *self)
 {
     current_thread = self;
-    self->c_stack_limit = find_c_stack_limit();
+    adopt_c_stack((ThreadRecord *)self);
     crash_lend_stack(crash_stack_of(self));
     clockid_t clock;
     if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
@@ -247,6 +265,7 @@ void thread_detach(Thread *self)
     if (safepoint_requested(self))
         safepoint_announce();
     current_thread = NULL;
+    restore_c_stack((ThreadRecord *)self);
     crash_reclaim_stack(crash_stack_of(self));
     thread_dispose(self);
 }

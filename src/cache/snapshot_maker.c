@@ -3,6 +3,7 @@
 #include "cache/directory.h"
 #include "cache/file.h"
 #include "cache/snapshot_file.h"
+#include "interp/profile.h"
 #include "jdk/snapshot_library.h"
 #include "model/vm.h"
 
@@ -61,17 +62,34 @@ static void isolate(pid_t parent)
     shut_out_signals();
 }
 
+/* What the boot and the training did says little about the application, and counts left half full
+ * would start the compiler in a run too short to need it. */
+static void forget_profiles(void)
+{
+    for (const Loader *loader = vm->boot_loader; loader; loader = loader->next) {
+        for (Class *cls = loader->first_class; cls; cls = meta_unpack(cls->next_in_loader)) {
+            for (uint32_t i = 0; i < cls->method_count; i++)
+                profile_forget(&cls->methods[i]);
+        }
+    }
+}
+
 static _Noreturn void run_child(int file, const char *name, ColdBoot boot)
 {
+    bool compile_early = options.compile_early, trained = jdk_snapshot_is_trained();
     options = jdk_snapshot_neutral_options();
     options.exit_hook = leave;
     Thread *self = boot();
 
     HeapRange ranges[HEAP_RANGES_MAX];
-    size_t range_count = jdk_snapshot_freeze(self, ranges);
+    size_t range_count = jdk_snapshot_freeze(self, trained, ranges);
     if (range_count == 0)
         leave(EXIT_FAILURE);
 
+    /* No more Java runs here. The mode decides only where the countdowns start. */
+    options.compile_early = compile_early;
+    options.interpret_only = !compile_early;
+    forget_profiles();
     metaspace_seal();
     if (!snapshot_file_write(file, ranges, range_count) || !cache_file_finish(file, name))
         leave(errno);

@@ -39,6 +39,7 @@ static const char *const unsaveable_classes[] = {
     "java/nio/file/FileSystems$DefaultFileSystemHolder",
     "java/nio/file/TempFileHelper",
     "java/security/Security",
+    "java/util/Arrays$LegacyMergeSort",
     "java/util/Random",
     "java/util/SplittableRandom",
     "java/util/TimeZone",
@@ -146,6 +147,16 @@ MAY_GC static bool launch(Thread *self, const char *path, int mode, const char *
     return true;
 }
 
+/* An application may bring its own handler for a protocol that the training has used. */
+MAY_GC static bool forget_url_handlers(Thread *self)
+{
+    KNOWN_FIELD(handlers, "java/net/URL", "handlers");
+    KNOWN_METHOD(clear, "java/util/Hashtable", "clear", "()V");
+    Ref url_class = link_loaded_boot_class(handlers.owner)->mirror;
+    call_java(self, known_method(self, &clear), (Handle){&KNOWN(Ref, url_class, handlers)});
+    return !exception_pending(self);
+}
+
 static void silence_output(void)
 {
     int nowhere = open("/dev/null", O_WRONLY);
@@ -167,7 +178,8 @@ MAY_GC static bool train(Thread *self)
 
     /* Resuming is the first thing that every run does. */
     jdk_snapshot_clear();
-    return jdk_snapshot_resume(self) && launch(self, jar, LAUNCH_CLASS, "Training");
+    return jdk_snapshot_resume(self) && launch(self, jar, LAUNCH_CLASS, "Training") &&
+           forget_url_handlers(self);
 }
 
 /* ---- Tidying ---- */
@@ -208,29 +220,27 @@ MAY_GC static bool release_garbage(Thread *self)
 
 /* ---- The names of properties ---- */
 
-typedef struct {
-    RefVisitor visitor;
-    VECTOR(uint32_t) hashes;
-} NameCollector;
+MAY_GC static bool record_removed_properties(Thread *self)
+{
+    SnapshotState *state = vm->snapshot;
+    VECTOR_FOR_EACH(option, &options.properties) {
+        Ref value = jdk_snapshot_property(self, option->key);
+        if (exception_pending(self))
+            return false;
+        if (ref_is_null(value))
+            VECTOR_PUSH_IN(&state->arena, &state->removed,
+                           arena_strdup(&state->arena, option->key));
+    }
+    return true;
+}
 
 /* The library's property names are literals with a dot in them, and a literal is interned when code
  * first uses it. */
-static void collect_name(RefVisitor *visitor, Ref *slot)
+static void record_if_property(UNUSED RefVisitor *visitor, Ref *interned)
 {
-    AUTO_FREE char *text = string_to_text(*slot);
+    AUTO_FREE char *text = string_to_text(*interned);
     if (strchr(text, '.') && !strpbrk(text, " /"))
-        VECTOR_PUSH(&((NameCollector *)visitor)->hashes, hash_text(text));
-}
-
-static void record_property_names(void)
-{
-    NameCollector names = {.visitor = {collect_name}};
-    strings_visit_weak(&names.visitor, true);
-    size_t size = names.hashes.count * sizeof *names.hashes.items;
-    vm->snapshot = meta_alloc(sizeof *vm->snapshot + size);
-    vm->snapshot->name_count = names.hashes.count;
-    memcpy(vm->snapshot->names, names.hashes.items, size);
-    VECTOR_FREE(&names.hashes);
+        VECTOR_PUSH_IN(&vm->snapshot->arena, &vm->snapshot->read, hash_text(text));
 }
 
 /* ---- Checks, which only a change to the training or to the library can fail ---- */
@@ -270,16 +280,18 @@ static bool holds_no_placeholder(const HeapRange *ranges, size_t count)
     return true;
 }
 
-size_t jdk_snapshot_freeze(Thread *self, HeapRange ranges[HEAP_RANGES_MAX])
+size_t jdk_snapshot_freeze(Thread *self, bool trained, HeapRange ranges[HEAP_RANGES_MAX])
 {
     threads_hold_deferred(true);
-    if (!train(self) || !release_garbage(self)) {
+    vm->snapshot = meta_alloc(sizeof *vm->snapshot);
+    arena_init_meta(&vm->snapshot->arena);
+    if (!record_removed_properties(self) || (trained && !train(self)) || !release_garbage(self)) {
         exception_describe(self);
         return 0;
     }
     jdk_snapshot_clear();
     size_t count = heap_freeze(self, ranges);
-    record_property_names();
+    strings_visit_weak(&(RefVisitor){record_if_property}, true);
     bool is_fit =
         initialized_only_saveable() && loaded_only_library() && holds_no_placeholder(ranges, count);
     return is_fit ? count : 0;

@@ -19,8 +19,9 @@
 
 /* Persistent; see model/vm.h. */
 typedef struct SnapshotState {
-    uint32_t name_count;
-    uint32_t names[]; /* the hash_text of each name of a property that the library may have read */
+    Arena arena;
+    VECTOR(uint32_t) read;        /* hash_text of each property that the library may have read */
+    VECTOR(const char *) removed; /* those that the boot took out of System.getProperties() */
 } SnapshotState;
 
 /* ---- snapshot_options.c ---- */
@@ -34,16 +35,19 @@ MUST_USE bool jdk_snapshot_suits_options(Error *error);
 /* What a snapshot is made with: the keyed options, placeholders, and no compiler. */
 Options jdk_snapshot_neutral_options(void);
 
-/* Whether a boot takes the property out of System.getProperties() once it has read it. */
-bool jdk_snapshot_boot_removes(const char *property);
+/* Not for a run with agents, whose transformers must see the library's classes load. */
+bool jdk_snapshot_is_trained(void);
 
 /* ---- snapshot_freeze.c ---- */
 
-/* Trains a freshly booted library, clears what is patched, and returns what heap_freeze does. On
- * failure it prints why and returns zero. No Java can run afterwards. */
-MAY_GC size_t jdk_snapshot_freeze(Thread *self, HeapRange ranges[HEAP_RANGES_MAX]);
+/* Trains a freshly booted library if asked to, clears what is patched, and returns what heap_freeze
+ * does. On failure it prints why and returns zero. No Java can run afterwards. */
+MAY_GC size_t jdk_snapshot_freeze(Thread *self, bool trained, HeapRange ranges[HEAP_RANGES_MAX]);
 
 /* ---- snapshot_patch.c ---- */
+
+/* System.getProperty. */
+MAY_GC Ref jdk_snapshot_property(Thread *self, const char *name);
 
 /* Clears what is patched. No Java but jdk_snapshot_resume can run afterwards. */
 void jdk_snapshot_clear(void);

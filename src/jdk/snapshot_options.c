@@ -17,13 +17,12 @@ typedef enum {
     UNLISTED,
     PATCHED,
     KEYED,
-    KEYED_AND_REMOVED,
     UNFIT,
 } Treatment;
 
 /* A name that ends in * is a prefix. The first row that matches counts. */
 static const struct {
-    char name[36];
+    char name[48];
     uint8_t treatment;
 } treatments[] = {
     {"java.class.path", PATCHED},
@@ -37,6 +36,7 @@ static const struct {
     {"java.library.path", PATCHED},
     {"jdk.serialFilter*", PATCHED},
     {"sun.nio.MaxDirectMemorySize", PATCHED},
+    {"java.protocol.handler.pkgs", PATCHED},
     {"http.*", PATCHED},
     {"https.*", PATCHED},
     {"ftp.*", PATCHED},
@@ -57,11 +57,14 @@ static const struct {
     {"user.script*", KEYED},
     {"user.variant*", KEYED},
     {"sun.io.useCanonCaches", KEYED},
+    {"jdk.net.URLClassPath.disableClassPathURLCheck", KEYED},
+    {"jdk.util.zip.disableZip64ExtraFieldValidation", KEYED},
+    {"sun.java.launcher.mode", KEYED},
     {"jdk.module.main", KEYED},
-    {"jdk.module.addmods.*", KEYED_AND_REMOVED},
-    {"jdk.module.limitmods", KEYED_AND_REMOVED},
-    {"jdk.module.enable.native.access.*", KEYED_AND_REMOVED},
-    {"jdk.module.illegal.native.access", KEYED_AND_REMOVED},
+    {"jdk.module.addmods.*", KEYED},
+    {"jdk.module.limitmods", KEYED},
+    {"jdk.module.enable.native.access.*", KEYED},
+    {"jdk.module.illegal.native.access", KEYED},
 
     /* The library computes these names, so they are not among the snapshot's. */
     {"jdk.module.*", UNFIT},
@@ -74,10 +77,14 @@ static bool matches(const char *pattern, const char *name)
     return *pattern == '*' || *pattern == *name;
 }
 
-static Treatment treatment_of(const char *property)
+static Treatment treatment_of(const Property *property)
 {
+    /* Other values install a manager, or name a class. */
+    if (strcmp(property->key, "java.security.manager") == 0)
+        return matches("allow", property->value) || matches("disallow", property->value) ? KEYED
+                                                                                         : UNFIT;
     for (size_t i = 0; i < COUNT_OF(treatments); i++) {
-        if (matches(treatments[i].name, property))
+        if (matches(treatments[i].name, property->key))
             return treatments[i].treatment;
     }
     return UNLISTED;
@@ -85,13 +92,12 @@ static Treatment treatment_of(const char *property)
 
 static bool is_keyed(const Property *property)
 {
-    Treatment treatment = treatment_of(property->key);
-    return treatment == KEYED || treatment == KEYED_AND_REMOVED;
+    return treatment_of(property) == KEYED;
 }
 
-bool jdk_snapshot_boot_removes(const char *property)
+bool jdk_snapshot_is_trained(void)
 {
-    return treatment_of(property) == KEYED_AND_REMOVED;
+    return options.agents.count == 0;
 }
 
 /* A snapshot holds only the boot loader's classes, from these packages. */
@@ -149,7 +155,7 @@ static bool is_bad_directory(const Property *property)
 static bool add_properties(Text *key, Error *error)
 {
     VECTOR_FOR_EACH(property, &options.properties) {
-        if (treatment_of(property->key) == UNFIT || is_bad_directory(property))
+        if (treatment_of(property) == UNFIT || is_bad_directory(property))
             return refuse(property, error);
         if (is_keyed(property)) {
             add_text(key, property->key);
@@ -161,8 +167,9 @@ static bool add_properties(Text *key, Error *error)
 
 static void add_flags(Text *key)
 {
-    const char flags[] = {options.assert_system, options.verify == VERIFY_ALL, options.preview,
-                          options.reduce_signals, options.compile_early};
+    const char flags[] = {options.assert_system, options.verify == VERIFY_ALL,
+                          options.preview,       options.reduce_signals,
+                          options.compile_early, jdk_snapshot_is_trained()};
     text_append_n(key, flags, sizeof flags);
     VECTOR_FOR_EACH(rule, &options.assertion_rules) {
         if (may_name_boot_class(rule)) {
@@ -190,8 +197,8 @@ bool jdk_snapshot_key(Text *key, Error *error)
 static bool may_have_been_read(const char *property)
 {
     uint32_t hash = hash_text(property);
-    for (uint32_t i = 0; i < vm->snapshot->name_count; i++) {
-        if (vm->snapshot->names[i] == hash)
+    VECTOR_FOR_EACH(read, &vm->snapshot->read) {
+        if (*read == hash)
             return true;
     }
     return false;
@@ -200,7 +207,7 @@ static bool may_have_been_read(const char *property)
 bool jdk_snapshot_suits_options(Error *error)
 {
     VECTOR_FOR_EACH(property, &options.properties) {
-        if (treatment_of(property->key) == UNLISTED && may_have_been_read(property->key))
+        if (treatment_of(property) == UNLISTED && may_have_been_read(property->key))
             return refuse(property, error);
     }
     return true;

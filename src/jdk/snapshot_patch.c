@@ -45,6 +45,13 @@ static const char *const initialized_again[] = {
     "jdk/internal/loader/NativeLibraries$LibraryPaths",
 };
 
+/* NULL unless it is initialized; only the training needs some of the classes here. */
+static const Class *initialized_class(const char *name)
+{
+    const Class *cls = link_loaded_boot_class(name);
+    return cls && class_is_initialized(cls) ? cls : NULL;
+}
+
 /* Where a static field is. */
 static Ref owner_of(const KnownField *field)
 {
@@ -68,9 +75,20 @@ static Ref io_file_system(void)
     return known_field_exists(&older) ? STATIC(Ref, older) : STATIC(Ref, newer);
 }
 
+/* Null if there is none yet. */
 static Ref default_file_system(void)
 {
+    if (!initialized_class(nio_provider.owner))
+        return REF_NULL;
     return KNOWN(Ref, STATIC(Ref, nio_provider), nio_file_system);
+}
+
+static void clear_static_references(const Class *cls)
+{
+    for (const Field *field = cls->fields; field < cls->fields + cls->field_count; field++) {
+        if ((field->access & ACC_STATIC) && field->type == TYPE_REFERENCE)
+            field_store_ref(cls->mirror, field->offset, REF_NULL);
+    }
 }
 
 void jdk_snapshot_clear(void)
@@ -79,13 +97,12 @@ void jdk_snapshot_clear(void)
     set_static(&saved_properties, REF_NULL);
     known_set_ref(STATIC(Ref, application_loader), &loader_class_path, REF_NULL);
     known_set_ref(io_file_system(), &io_directory, REF_NULL);
-    known_set_ref(default_file_system(), &nio_directory, REF_NULL);
+    if (!ref_is_null(default_file_system()))
+        known_set_ref(default_file_system(), &nio_directory, REF_NULL);
     for (size_t i = 0; i < COUNT_OF(initialized_again); i++) {
-        const Class *cls = link_loaded_boot_class(initialized_again[i]);
-        for (const Field *field = cls->fields; field < cls->fields + cls->field_count; field++) {
-            if ((field->access & ACC_STATIC) && field->type == TYPE_REFERENCE)
-                field_store_ref(cls->mirror, field->offset, REF_NULL);
-        }
+        const Class *cls = initialized_class(initialized_again[i]);
+        if (cls)
+            clear_static_references(cls);
     }
 }
 
@@ -115,7 +132,7 @@ static void patch_append_modes(void)
 
 /* ---- Properties ---- */
 
-MAY_GC static Ref property(Thread *self, const char *name)
+Ref jdk_snapshot_property(Thread *self, const char *name)
 {
     KNOWN_METHOD(get, SYSTEM, "getProperty", "(" STRING ")" STRING);
     HANDLE_SCOPE(self);
@@ -150,10 +167,8 @@ MAY_GC static bool collect_properties(Thread *self)
 MAY_GC static bool remove_boot_properties(Thread *self)
 {
     KNOWN_METHOD(clear, SYSTEM, "clearProperty", "(" STRING ")" STRING);
-    VECTOR_FOR_EACH(option, &options.properties) {
-        if (!jdk_snapshot_boot_removes(option->key))
-            continue;
-        Handle key = handle_new(self, string_from_text(self, option->key));
+    VECTOR_FOR_EACH(name, &vm->snapshot->removed) {
+        Handle key = handle_new(self, string_from_text(self, *name));
         if (!exception_pending(self))
             call_java(self, known_method(self, &clear), key);
         if (exception_pending(self))
@@ -182,11 +197,13 @@ VM_NATIVE(current_directory, "sun/nio/fs/UnixNativeDispatcher", "getcwd", "()[B"
 MAY_GC static bool patch_working_directory(Thread *self)
 {
     KNOWN_METHOD(construct, NIO_FILE_SYSTEM, "<init>", "(L" NIO_PROVIDER ";" STRING ")V");
-    Handle directory = handle_new(self, property(self, "user.dir"));
+    Handle directory = handle_new(self, jdk_snapshot_property(self, "user.dir"));
     if (exception_pending(self))
         return false;
     known_set_ref(io_file_system(), &io_directory, handle_get(directory));
     Handle file_system = handle_new(self, default_file_system());
+    if (ref_is_null(handle_get(file_system)))
+        return true;
     call_java(self, known_method(self, &construct), file_system, STATIC_HANDLE(nio_provider),
               directory);
     return !exception_pending(self);
@@ -195,8 +212,9 @@ MAY_GC static bool patch_working_directory(Thread *self)
 MAY_GC static bool run_initializers(Thread *self)
 {
     for (size_t i = 0; i < COUNT_OF(initialized_again) && !exception_pending(self); i++) {
-        const Class *cls = link_loaded_boot_class(initialized_again[i]);
-        call_java(self, class_declared_method(cls, "<clinit>", "()V"));
+        const Class *cls = initialized_class(initialized_again[i]);
+        if (cls)
+            call_java(self, class_declared_method(cls, "<clinit>", "()V"));
     }
     return !exception_pending(self);
 }
@@ -205,7 +223,7 @@ MAY_GC static bool run_initializers(Thread *self)
 MAY_GC static bool patch_class_path(Thread *self)
 {
     KNOWN_METHOD(new_class_path, CLASS_PATH, "<init>", "(" STRING "Z)V");
-    Handle text = handle_new(self, property(self, "java.class.path"));
+    Handle text = handle_new(self, jdk_snapshot_property(self, "java.class.path"));
     if (exception_pending(self))
         return false;
     if (string_length(handle_get(text)) == 0 && properties_option("jdk.module.main"))
@@ -226,7 +244,7 @@ MAY_GC static bool patch_stream(Thread *self, StandardStream *standard)
     KNOWN_METHOD(new_stream, SYSTEM, "newPrintStream",
                  "(Ljava/io/FileOutputStream;" STRING ")Ljava/io/PrintStream;");
 
-    Handle encoding = handle_new(self, property(self, standard->encoding));
+    Handle encoding = handle_new(self, jdk_snapshot_property(self, standard->encoding));
     if (ref_is_null(handle_get(encoding)))
         return !exception_pending(self);
     Handle descriptor = STATIC_HANDLE(standard->descriptor);

@@ -8,10 +8,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* Returns whether the VM has made, or already had, the snapshot for `option`, which may be NULL. */
-static bool dump(char *program, char *option)
+#define DUMP "-Xshare:dump", "-Xlog:cache"
+
+/* Runs this program again, and returns whether it succeeded. */
+static bool run(char **arguments)
 {
-    char *arguments[] = {program, "-Xshare:dump", "-Xlog:cache", option, NULL};
     pid_t child;
     int failure = posix_spawn(&child, "/proc/self/exe", NULL, NULL, arguments, environ);
     if (failure)
@@ -27,7 +28,9 @@ int prepare_command(int argc, char **argv)
     if (argc > 2)
         launcher_fail("prepare takes no arguments, but was given %s", argv[2]);
 
-    /* For class paths and jars, and for source files. */
-    bool prepared = dump(argv[0], NULL) && dump(argv[0], "--add-modules=ALL-DEFAULT");
+    /* The VM exits before anyone looks for the source file. */
+    char *for_classes[] = {argv[0], DUMP, NULL};
+    char *for_sources[] = {argv[0], DUMP, "--source", "17", "Any.java", NULL};
+    bool prepared = run(for_classes) && run(for_sources);
     return prepared ? EXIT_SUCCESS : EXIT_FAILURE;
 }

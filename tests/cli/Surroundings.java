@@ -7,6 +7,7 @@ import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Random;
@@ -28,6 +29,7 @@ public class Surroundings {
             case "all" -> all();
             case "chance" -> chance();
             case "internals" -> internals();
+            case "late" -> late();
             case "libraries" -> libraries();
             case "text" -> System.out.println("\u00e9");
             case "wait" -> await();
@@ -86,6 +88,16 @@ public class Surroundings {
         Field field = owner.getDeclaredField(name);
         field.setAccessible(true);
         return field.get(object);
+    }
+
+    private static void late() {
+        System.setProperty("user.timezone", "Asia/Tokyo");
+        System.out.println(TimeZone.getDefault().getID());
+        System.setProperty("java.util.Arrays.useLegacyMergeSort", "true");
+        Arrays.sort(new Integer[] {1, 2}, (a, b) -> {
+            System.out.println(Arrays.toString(new Throwable().getStackTrace()).contains("legacy"));
+            return 0;
+        });
     }
 
     /** Many threads are the first to need libnio and libzip. */

@@ -58,6 +58,7 @@ class SameAsCold(SnapshotTest):
             ["-Duser.language=de", "-Duser.country=CH"],
             ["--add-modules=ALL-SYSTEM", "--limit-modules=java.sql"],
             ["--enable-native-access=ALL-UNNAMED"],
+            ["-Djava.security.manager=disallow"],
             ["-esa"],
             ["-ea:java.util..."],
             ["-Xverify:all"],
@@ -73,7 +74,7 @@ class SameAsCold(SnapshotTest):
         for option, reason in (
             ("-Djava.lang.Integer.IntegerCache.high=1000", "IntegerCache.high"),
             ("-Djdk.util.jar.version=9", "jdk.util.jar.version"),
-            ("-Djava.security.manager=disallow", "java.security.manager"),
+            ("-Dline.separator=\r\n", "line.separator"),
             ("--module-path=absent", "jdk.module.path"),
             ("--patch-module=java.sql=absent", "jdk.module.patch"),
             ("-Xbootclasspath/a:absent", "boot class path"),
@@ -129,6 +130,10 @@ class OwnProcess(SnapshotTest):
         self.assert_makes(self.log("-Dfile.encoding=ISO-8859-1"))
         shown = self.on_terminal("-Xshare:on", "-Dfile.encoding=ISO-8859-1", "Surroundings", "text")
         self.assertIn("\u00e9".encode(), shown)
+
+    def test_properties_that_programs_set_in_main_still_act(self) -> None:
+        outcome = self.java("-Xshare:on", "Surroundings", "late")
+        self.assert_prints(outcome, "initialized\nAsia/Tokyo\ntrue")
 
     def test_threads_race_to_the_dormant_libraries(self) -> None:
         outcome = self.java("-Xshare:on", "Surroundings", "libraries")

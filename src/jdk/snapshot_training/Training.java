@@ -41,7 +41,8 @@ import java.util.stream.Stream;
  * Ordinary Java, which is run before the boot snapshot is saved.
  *
  * <p>What it leaves behind must be the same for every run. So it makes no thread, and asks for no
- * time, random number, default locale, environment variable or resource.
+ * time, random number, default locale, environment variable or resource. Nor does it sort objects,
+ * since programs choose the algorithm by setting a property.
  */
 public class Training {
     private enum Colour { RED, GREEN }
@@ -113,8 +114,8 @@ public class Training {
 
     private void collections() {
         List<String> words = new ArrayList<>(List.of("pear", "fig", "apple", "fig"));
-        Collections.sort(words);
-        words.sort(Comparator.comparing(String::length).thenComparing(Comparator.naturalOrder()));
+        Comparator<String> byLength = Comparator.comparing(String::length);
+        out.println(Collections.max(words, byLength.thenComparing(Comparator.naturalOrder())));
         Map<String, Integer> counts = new HashMap<>();
         for (String word : words) {
             counts.merge(word, 1, Integer::sum);
@@ -133,7 +134,7 @@ public class Training {
     private void streams() {
         List<String> words = Arrays.asList("pear", "fig", "apple");
         out.println(words.stream().filter(word -> !word.isEmpty()).map(String::trim).toList());
-        out.println(words.stream().sorted().distinct().collect(Collectors.toList()));
+        out.println(words.stream().distinct().collect(Collectors.toList()));
         out.println(words.stream().collect(Collectors.joining(", ")));
         out.println(words.stream().collect(Collectors.groupingBy(String::length)));
         out.println(words.stream().collect(Collectors.toMap(Function.identity(), String::length)));

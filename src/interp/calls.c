@@ -27,6 +27,7 @@ const Stubs interp_stubs = {
     .from_compiled = CALL_STUB(DO_enter_from_compiled, DO_leave_to_compiled),
     .unwind = {{DO_unwind, 0, 0, 0}},
     .from_c = CALL_STUB(DO_enter_from_c, DO_leave_to_c),
+    .continuation = CALL_STUB(DO_enter_from_c, DO_leave_continuation),
 };
 
 Slot interp_call(Thread *self, Method *method, const Slot *arguments)
@@ -44,7 +45,9 @@ Slot interp_call(Thread *self, Method *method, const Slot *arguments)
     for (int32_t i = 0; i < method->argument_slots; i++)
         fp[ADAPTER_ARGUMENTS - i] = arguments[i];
 
+    self->java_calls++;
     Slot result = arch_run_java(self, fp, (uintptr_t)interp_stubs.from_c);
+    self->java_calls--;
     self->anchor = outer;
     return exception_pending(self) || method->result_type == TYPE_VOID ? SLOT_ZERO : result;
 }
@@ -74,6 +77,10 @@ static EnterKind kind_of(const Method *method)
         return ENTER_LINK_TO;
     case INTRINSIC_objectInit:
         return ENTER_OBJECT_INIT;
+    case INTRINSIC_enterSpecial:
+    case INTRINSIC_doYield:
+    case INTRINSIC_wait0:
+        return ENTER_SWITCH;
     default:
         break;
     }
@@ -197,12 +204,7 @@ static NOINLINE Slot call_synchronized_native(Thread *self, Method *method, Slot
 MAY_GC static inline Slot run_native(Thread *self, Slot *fp, const Word *ip, Method *method)
 {
     Slot *arguments = fp + ip->a;
-    Slot *frame = arguments + 1 - method->argument_slots - LINK_SLOTS;
-    frame[LINK_FP].pointer = fp;
-    frame[LINK_PC].pointer = (Word *)ip + CALL_WORDS;
-    frame[ADAPTER_METHOD].pointer = method;
-    self->anchor = (Anchor){frame, (uintptr_t)&interp_stubs.native, frame + ADAPTER_METHOD};
-
+    anchor_native_frame(self, fp, ip, method);
     if (UNLIKELY(method->access & ACC_SYNCHRONIZED))
         return call_synchronized_native(self, method, arguments);
     return jni_call_native(self, method, arguments);

@@ -3,6 +3,7 @@
 #include "interp/sites.h"
 #include "interp/slow_paths.h"
 #include "model/upcalls.h"
+#include "runtime/frozen_stack.h"
 
 /* A position that is no bci is a pc's offset in threaded code, which is decoded only if asked. */
 #define POSITION_THREADED (1u << 31)
@@ -76,14 +77,8 @@ static void visit_operands(Code *code, const Site *site, Frame frame, RefVisitor
     }
 }
 
-void interp_visit_frame(Frame frame, RefVisitor *visitor)
+static void visit_slots(Frame frame, const Method *method, RefVisitor *visitor)
 {
-    Activation activation;
-    if (!interp_frame_activation(frame, &activation))
-        return;
-    const Method *method = activation.method;
-    Ref mirror = method->owner->mirror;
-    visitor->visit(visitor, &mirror);
     if (is_native_frame(frame)) {
         visit_arguments(method, frame.fp + LINK_SLOTS + method->argument_slots - 1, visitor);
         return;
@@ -99,6 +94,30 @@ void interp_visit_frame(Frame frame, RefVisitor *visitor)
         visitor->visit(visitor, &frame.fp[FRAME_LOCKED].ref);
     visit_locals(code, site, frame.fp, visitor);
     visit_operands(code, site, frame, visitor);
+}
+
+void interp_visit_frame(Frame frame, RefVisitor *visitor)
+{
+    Activation activation;
+    if (!interp_frame_activation(frame, &activation))
+        return;
+    Ref mirror = activation.method->owner->mirror;
+    visitor->visit(visitor, &mirror);
+    visit_slots(frame, activation.method, visitor);
+}
+
+void interp_freeze_frame(Frame frame, Freezer *freezer)
+{
+    Activation activation;
+    if (!interp_frame_activation(frame, &activation))
+        return;
+    const Class *owner = activation.method->owner;
+    if (owner->flags & CLASS_UNLOADABLE)
+        freezer_keep(freezer, owner->mirror);
+    visit_slots(frame, activation.method, freezer_visitor(freezer));
+    if (!is_native_frame(frame) && (frame_code(frame.fp)->flags & CODE_COUNTS_LOCKS) &&
+        frame.fp[FRAME_LOCK_COUNT].j != LOCKS_BALANCED)
+        freezer_mark(freezer, &frame.fp[FRAME_LOCK_COUNT], FROZEN_LOCK_DEPTH);
 }
 
 /* Makes the frame for `state` where a call from `caller` would have. */

@@ -108,7 +108,8 @@ enum { CALL_WORDS = 2, CALL_COPIES = 3 };
     X(put_ref, 1) X(put_volatile_ref, 1) X(put_static_ref, 2) X(put_static_volatile_ref, 2) \
     X(array_length, 1) X(store_byte, 1) X(store_ref, 1) \
     X(new, 2) X(new_array, 2) X(new_multi_array, 2) X(check_cast, 2) X(instance_of, 2) \
-    X(enter_from_c, 2) X(leave_to_c, 1) X(enter_from_compiled, 2) X(leave_to_compiled, 1) X(unwind, 1)
+    X(enter_from_c, 2) X(leave_to_c, 1) X(enter_from_compiled, 2) X(leave_to_compiled, 1) X(unwind, 1) \
+    X(leave_continuation, 1)
 
 /* Every operation, through an OPERATION(name, words) that the user defines. */
 #define AS_BINARY(name, ...) OPERATION(name, 1) OPERATION(name##_k, 2)

@@ -9,8 +9,10 @@
 #include "gc/allocate.h"
 #include "gc/barrier.h"
 #include "interp/slow_paths.h"
+#include "interp/switching.h"
 #include "link/resolve.h"
 #include "model/vm.h"
+#include "runtime/continuations.h"
 #include "runtime/exceptions.h"
 #include "runtime/leaves.h"
 #include "runtime/monitors.h"
@@ -187,7 +189,7 @@ Exit interp_run(Thread *self, Slot *fp, Word *ip)
         [ENTER_OBJECT_INIT] = &&enter_object_init, [ENTER_EMPTY] = &&enter_empty,
         [ENTER_GETTER_8] = &&enter_getter_8, [ENTER_GETTER_32] = &&enter_getter_32,
         [ENTER_GETTER_64] = &&enter_getter_64, [ENTER_INVOKE_BASIC] = &&enter_invoke_basic,
-        [ENTER_LINK_TO] = &&enter_link_to, [ENTER_REPLACED] = &&enter_replaced,
+        [ENTER_LINK_TO] = &&enter_link_to, [ENTER_SWITCH] = &&enter_switch, [ENTER_REPLACED] = &&enter_replaced,
     };
     char *const heap = heap_base;
     Method *method = NULL;
@@ -322,7 +324,8 @@ do_instance_of: {
 do_monitor_enter:
     (void)OBJECT();
     anchor_at(self, fp, ip);
-    monitor_enter(self, B.ref);
+    if (UNLIKELY(!switch_enter_monitor(self, B.ref, 0)))
+        goto unmounted;
     NEXT(1);
 do_monitor_exit:
     (void)OBJECT();
@@ -334,7 +337,8 @@ do_lock_method: {
     const Method *own = code_method(code);
     fp[FRAME_LOCKED] = method_is_static(own) ? slot_of_ref(own->owner->mirror) : fp[code->locals_span];
     anchor_at(self, fp, ip);
-    monitor_enter(self, fp[FRAME_LOCKED].ref);
+    if (UNLIKELY(!switch_enter_monitor(self, fp[FRAME_LOCKED].ref, 0)))
+        goto unmounted;
     NEXT(1);
 }
 do_note_locks: fp[FRAME_LOCK_COUNT].j = self->lock_top - self->lock_base; NEXT(1);
@@ -496,6 +500,23 @@ do_leave_to_c:
     return (Exit){(uintptr_t)fp + EXIT_TO_C, fp[ADAPTER_METHOD]};
 do_leave_to_compiled:
     return (Exit){(uintptr_t)fp + EXIT_RETURN_TO_COMPILED, fp[ADAPTER_METHOD]};
+
+    /* Continuations */
+
+enter_switch: {
+    Frame next = switch_call(self, fp, ip, method);
+    fp = next.fp;
+    ip = (Word *)next.pc;
+    DISPATCH();
+}
+unmounted:
+    fp = self->anchor.fp;
+do_leave_continuation:
+    self->continuation = self->continuation->parent;
+    if (UNLIKELY(exception_pending(self)))
+        goto do_unwind;
+    POP_FRAME();
+    DISPATCH();
 
     /* Exceptions */
 

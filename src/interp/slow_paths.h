@@ -24,6 +24,7 @@ typedef enum {
     ENTER_INVOKE_BASIC,
     ENTER_LINK_TO,
     ENTER_REPLACED,
+    ENTER_SWITCH, /* see switching.h */
     ENTER_KINDS,
 } EnterKind;
 
@@ -36,6 +37,16 @@ static inline void anchor_at(Thread *self, Slot *fp, const Word *ip)
 static inline void anchor_in_call(Thread *self, Slot *fp, const Word *call)
 {
     self->anchor = (Anchor){fp, (uintptr_t)(call + CALL_WORDS), fp + call->a};
+}
+
+/* Makes the frame of a native method. */
+static inline void anchor_native_frame(Thread *self, Slot *fp, const Word *call, Method *method)
+{
+    Slot *frame = fp + call->a + 1 - method->argument_slots - LINK_SLOTS;
+    frame[LINK_FP].pointer = fp;
+    frame[LINK_PC].pointer = (Word *)call + CALL_WORDS;
+    frame[ADAPTER_METHOD].pointer = method;
+    self->anchor = (Anchor){frame, (uintptr_t)&interp_stubs.native, frame + ADAPTER_METHOD};
 }
 
 /* quicken.c */

@@ -21,6 +21,7 @@ typedef struct {
     Word from_compiled[CALL_WORDS + 1];
     Word unwind; /* pops the frame, and throws the pending exception in its caller */
     Word from_c[CALL_WORDS + 1];
+    Word continuation[CALL_WORDS + 1]; /* a continuation's entry frame */
     Word native;
 } Stubs;
 

@@ -73,22 +73,20 @@ static uint32_t monitors_entered_by(Activation at)
 
 /* The lock stack is dealt out to the frames from the oldest on, because the newest may not have got
  * its monitor yet. What is left over was entered through JNI. */
-HeldLocks locks_held_monitors(Thread *self, const Thread *thread, uint32_t depth_limit)
+HeldLocks locks_held_monitors(Thread *self, StackWalk walk, LockView locks, uint32_t depth_limit)
 {
     VECTOR(int32_t) depths = {0};
     int32_t frame = 0;
-    for (StackWalk walk = stack_walk(thread); stack_walk_next(&walk); frame++) {
+    for (; stack_walk_next(&walk); frame++) {
         for (uint32_t count = monitors_entered_by(walk.at); count > 0; count--)
             VECTOR_PUSH(&depths, frame);
     }
 
     HeldLocks held = {0};
-    for (size_t entry = (size_t)(thread->lock_top - thread->lock_base); entry-- > 0;) {
-        Ref object = thread->lock_base[entry];
+    for (size_t entry = (size_t)(locks.top - locks.base); entry-- > 0;) {
+        Ref object = locks.base[entry];
         int32_t depth = entry < depths.count ? depths.items[depths.count - 1 - entry] : -1;
-        bool is_waiting =
-            ref_equals(object, thread->blocked_on) && !monitor_is_held(thread, object);
-        if (!is_waiting && depth < (int64_t)depth_limit)
+        if (!ref_equals(object, locks.blocked_on) && depth < (int64_t)depth_limit)
             VECTOR_PUSH(&held, (HeldLock){handle_new(self, object), depth});
     }
     VECTOR_FREE(&depths);

@@ -8,6 +8,7 @@
 #include "jdk/threads.h"
 #include "jni/entry.h"
 #include "runtime/call.h"
+#include "runtime/continuations.h"
 #include "runtime/exceptions.h"
 #include "runtime/stack_walk.h"
 
@@ -183,10 +184,11 @@ static Sample sample_of(Thread *self, const Thread *thread, const DumpRequest *r
         .state = (int32_t)thread->activity | (runs_native_code(self, thread) ? STATE_IN_NATIVE : 0),
         .blocked = thread->blocked,
         .waited = thread->waited,
-        .stack = stack_copy(self, thread, request->depth),
+        .stack = stack_copy(self, stack_walk_carrier(thread), request->depth),
     };
     if (request->monitors)
-        sample.monitors = locks_held_monitors(self, thread, request->depth);
+        sample.monitors = locks_held_monitors(self, stack_walk_carrier(thread),
+                                              locks_of_carrier(thread), request->depth);
     VECTOR_FOR_EACH(held, all_synchronizers) {
         if (ref_equals(locks_synchronizer_owner(handle_get(held->object)), thread->object))
             VECTOR_PUSH(&sample.synchronizers, *held);

@@ -9,6 +9,7 @@
 #include "jni/entry.h"
 #include "link/loading.h"
 #include "runtime/backtrace.h"
+#include "runtime/continuations.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/objects.h"
@@ -137,10 +138,10 @@ JVM_EXPORT jstring JVM_GetExtendedNPEMessage(JNIEnv *env, jthrowable throwable)
 
 /* ---- Other threads ---- */
 
-StackCopy stack_copy(Thread *self, const Thread *thread, uint32_t limit)
+StackCopy stack_copy(Thread *self, StackWalk walk, uint32_t limit)
 {
     StackCopy stack = {0};
-    for (StackWalk walk = stack_walk(thread); stack.count < limit && stack_walk_next(&walk);) {
+    while (stack.count < limit && stack_walk_next(&walk)) {
         const Class *owner = walk.at.method->owner;
         if (owner->flags & CLASS_UNLOADABLE)
             handle_new(self, owner->mirror);
@@ -196,7 +197,7 @@ JVM_EXPORT jobjectArray JVM_DumpThreads(JNIEnv *env, UNUSED jclass cls, jobjectA
         const Thread *thread = ref_is_null(object) ? NULL : jdk_thread_of(self, object);
         dumps[i].alive = thread != NULL;
         if (thread)
-            dumps[i].stack = stack_copy(self, thread, UINT32_MAX);
+            dumps[i].stack = stack_copy(self, stack_walk_carrier(thread), UINT32_MAX);
     }
     safepoint_end(self);
 
@@ -208,30 +209,4 @@ JVM_EXPORT jobjectArray JVM_DumpThreads(JNIEnv *env, UNUSED jclass cls, jobjectA
         VECTOR_FREE(&dumps[i].stack);
     }
     return exception_pending(self) ? NULL : jni_local(self, handle_get(traces));
-}
-
-static void drop_hidden_frames(StackCopy *stack)
-{
-    uint32_t kept = 0;
-    VECTOR_FOR_EACH(at, stack) {
-        if (!(at->method->flags & METHOD_HIDDEN))
-            stack->items[kept++] = *at;
-    }
-    stack->count = kept;
-}
-
-/* Returns null if the thread is not alive. */
-JVM_EXPORT jobject JVM_GetStackTrace(JNIEnv *env, jobject object)
-{
-    JNI_ENTER(env);
-    threads_start_deferred(self);
-    safepoint_begin(self);
-    const Thread *thread = jdk_thread_of(self, jni_ref(object));
-    StackCopy stack = thread ? stack_copy(self, thread, UINT32_MAX) : (StackCopy){0};
-    safepoint_end(self);
-
-    drop_hidden_frames(&stack);
-    Ref trace = thread ? stack_copy_elements(self, &stack) : REF_NULL;
-    VECTOR_FREE(&stack);
-    return jni_local(self, trace);
 }

@@ -3,15 +3,15 @@
 #pragma once
 
 #include "base/vector.h"
-#include "model/frame.h"
 #include "model/handle.h"
+#include "runtime/stack_walk.h"
 
 /* Newest first. The holder frees it with VECTOR_FREE. */
 typedef VECTOR(Activation) StackCopy;
 
-/* Copies up to `limit` activations of a thread that is stopped or is `self`. Handles made in the
- * caller's scope keep their classes loaded. */
-StackCopy stack_copy(Thread *self, const Thread *thread, uint32_t limit);
+/* Copies up to `limit` activations. Handles made in the caller's scope keep their classes loaded.
+ */
+StackCopy stack_copy(Thread *self, StackWalk walk, uint32_t limit);
 
 /* Returns a new StackTraceElement[], or null with an exception pending. */
 MAY_GC Ref stack_copy_elements(Thread *self, const StackCopy *stack);

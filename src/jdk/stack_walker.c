@@ -7,8 +7,8 @@
 #include "jdk/natives.h"
 #include "jdk/stack_frames.h"
 #include "runtime/call.h"
+#include "runtime/continuations.h"
 #include "runtime/exceptions.h"
-#include "runtime/stack_walk.h"
 
 #define ABSTRACT_WALKER "java/lang/StackStreamFactory$AbstractStackWalker"
 
@@ -23,7 +23,17 @@ typedef struct {
     StackWalk walk;
     bool has_frame; /* the walk is at a frame that has not been handed out */
     bool shows_hidden;
+    Handle frozen; /* the stack of the continuation being walked, if it is not the thread's */
+    Slot *thawed;  /* and its copy */
 } Cursor;
+
+/* Which frames are wanted: those of a continuation that has yielded, or else the thread's own, out
+ * to a continuation of the given scope. Either may be null. */
+typedef struct {
+    Handle scope, continuation;
+} Extent;
+
+#define EXTENT_AT(k) ((Extent){ARG_HANDLE(k), ARG_HANDLE((k) + 1)})
 
 static void cursor_advance(Cursor *cursor)
 {
@@ -38,19 +48,37 @@ static bool is_walker_class(const Class *cls, const Class *abstract_walker)
     return class_is_subtype(cls, abstract_walker) || strcmp(cls->name, LANG(StackWalker)) == 0;
 }
 
-/* Starts at the frame that called the StackWalker, less `skip` more. */
-static Cursor cursor_open(const Thread *self, const Class *abstract_walker, int64_t mode,
-                          int32_t skip)
+static void cursor_close(Cursor *cursor)
+{
+    free(cursor->thawed);
+    cursor->thawed = NULL;
+}
+
+static void cursor_move_to(Cursor *cursor, Ref continuation)
+{
+    cursor_close(cursor);
+    Ref frozen = *cursor->frozen.slot = continuation_stack(continuation);
+    cursor->walk =
+        ref_is_null(frozen) ? (StackWalk){0} : frozen_stack_walk(frozen, &cursor->thawed);
+    cursor_advance(cursor);
+}
+
+/* On the thread's own stack, it starts at the frame that called the StackWalker. */
+static Cursor cursor_open(Thread *self, const Class *abstract_walker, int64_t mode, Extent extent)
 {
     Cursor cursor = {
-        .walk = stack_walk(self),
         .shows_hidden = (mode & MODE_SHOW_HIDDEN) && !(mode & MODE_CALLER_CLASS),
+        .frozen = handle_new(self, REF_NULL),
     };
+    if (!ref_is_null(handle_get(extent.continuation))) {
+        cursor_move_to(&cursor, handle_get(extent.continuation));
+        return cursor;
+    }
+    cursor.walk = stack_walk(self);
+    cursor.walk.end = (const Slot *)continuation_with_scope(self, handle_get(extent.scope));
     do
         cursor_advance(&cursor);
     while (cursor.has_frame && is_walker_class(cursor.walk.at.method->owner, abstract_walker));
-    for (; cursor.has_frame && skip > 0; skip--)
-        cursor_advance(&cursor);
     return cursor;
 }
 
@@ -76,13 +104,17 @@ MAY_GC static int32_t fill_batch(Thread *self, Cursor *cursor, Batch batch)
     return filled;
 }
 
-MAY_GC static Slot walk(Thread *self, Handle walker, int64_t mode, int32_t skip, Batch batch)
+MAY_GC static Slot walk(Thread *self, Handle walker, int64_t mode, int32_t skip, Extent extent,
+                        Batch batch)
 {
     Method *consume = known_method(self, &consume_frames);
     if (!consume)
         return SLOT_ZERO;
 
-    Cursor cursor = cursor_open(self, consume->owner, mode, skip);
+    __attribute__((cleanup(cursor_close))) Cursor cursor =
+        cursor_open(self, consume->owner, mode, extent);
+    for (int32_t left = skip; cursor.has_frame && left > 0; left--)
+        cursor_advance(&cursor);
     if ((mode & MODE_CALLER_CLASS) && cursor.has_frame &&
         (cursor.walk.at.method->flags & METHOD_CALLER_SENSITIVE)) {
         AUTO_FREE char *name = method_external_name(cursor.walk.at.method);
@@ -106,18 +138,18 @@ MAY_GC static Slot walk(Thread *self, Handle walker, int64_t mode, int32_t skip,
 
 VM_NATIVE(walk_thread, ABSTRACT_WALKER, "callStackWalk", "(JI" BATCH ")" OBJECT)
 {
-    return walk(self, ARG_HANDLE(0), ARG(1).j, ARG(3).i, BATCH_AT(4));
+    return walk(self, ARG_HANDLE(0), ARG(1).j, ARG(3).i, (Extent){0}, BATCH_AT(4));
 }
 
 VM_NATIVE(walk_with_long_mode, ABSTRACT_WALKER, "callStackWalk",
           "(JI" CONTINUATION BATCH ")" OBJECT)
 {
-    return walk(self, ARG_HANDLE(0), ARG(1).j, ARG(3).i, BATCH_AT(6));
+    return walk(self, ARG_HANDLE(0), ARG(1).j, ARG(3).i, EXTENT_AT(4), BATCH_AT(6));
 }
 
 VM_NATIVE(walk_with_int_mode, ABSTRACT_WALKER, "callStackWalk", "(II" CONTINUATION BATCH ")" OBJECT)
 {
-    return walk(self, ARG_HANDLE(0), ARG(1).i, ARG(2).i, BATCH_AT(5));
+    return walk(self, ARG_HANDLE(0), ARG(1).i, ARG(2).i, EXTENT_AT(3), BATCH_AT(5));
 }
 
 VM_NATIVE(fetch_to_end_index, ABSTRACT_WALKER, "fetchStackFrames", "(JJ" BATCH ")I")
@@ -131,5 +163,12 @@ VM_NATIVE(fetch_and_count, ABSTRACT_WALKER, "fetchStackFrames", "(IJI" BATCH ")I
     return slot_of_int(fill_batch(self, ARG(2).pointer, BATCH_AT(5)));
 }
 
+VM_NATIVE(move_to_parent, ABSTRACT_WALKER, "setContinuation", NULL)
+{
+    cursor_move_to(ARG(1).pointer, ARG(4).ref);
+    return SLOT_ZERO;
+}
+
+JVM_SUPERSEDED(JVM_SetStackWalkContinuation)
 JVM_SUPERSEDED(JVM_CallStackWalk)
 JVM_SUPERSEDED(JVM_MoreStackWalk)

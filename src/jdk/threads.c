@@ -106,7 +106,7 @@ static bool is_daemon(Ref object)
 
 static void pair(Thread *thread, Ref object, bool daemon)
 {
-    thread->object = object;
+    thread->object = thread->current = object;
     thread->daemon = daemon;
     set_eetop(object, (uintptr_t)thread);
 }
@@ -266,7 +266,7 @@ bool jdk_thread_attach(Thread *self, const char *name, Handle group, bool daemon
     }
     if (!ref_is_null(self->object))
         set_eetop(self->object, 0);
-    self->object = REF_NULL;
+    self->object = self->current = REF_NULL;
     return false;
 }
 
@@ -306,7 +306,7 @@ void jdk_thread_exit(Thread *self)
 
     if (ref_equals(self->object, handle_get(library()->main_thread)))
         *library()->main_thread.slot = REF_NULL;
-    self->object = REF_NULL;
+    self->object = self->current = REF_NULL;
 }
 
 /* ---- Starting ---- */

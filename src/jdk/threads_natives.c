@@ -76,21 +76,14 @@ VM_NATIVE(unsafe_unpark, "jdk/internal/misc/Unsafe", "unpark", "(Ljava/lang/Obje
     return SLOT_ZERO;
 }
 
-/* ---- Thread. libjava registers the exported functions, but the two hottest are bound here. ----
- */
-
-VM_NATIVE(current_thread_object, LANG(Thread), "currentThread", "()Ljava/lang/Thread;")
-{
-    return slot_of_ref(self->object);
-}
+/* ---- Thread. libjava registers the exported functions, but the hottest are bound here. ---- */
 
 JVM_EXPORT jobject JVM_CurrentThread(JNIEnv *env, UNUSED jclass cls)
 {
     JNI_ENTER(env);
-    return jni_local(self, self->object);
+    return jni_local(self, self->current);
 }
 
-VM_NATIVE_ALIAS(current_thread_object, LANG(Thread), "currentCarrierThread", NULL);
 JVM_SUPERSEDED(JVM_CurrentCarrierThread)
 
 MAY_GC static bool holds_lock(Thread *self, Ref object)

@@ -20,6 +20,7 @@ static const Injection injections[] = {
     {"java/lang/Module", "vm.module", "I"},
     {"java/lang/invoke/MemberName", "vm.target", "I"},
     {"java/lang/invoke/ResolvedMethodName", "vm.method", "I"},
+    {CONTINUATION_CLASS, "vm.frozen", OBJECT_TYPE},
 };
 
 static const struct {
@@ -66,7 +67,7 @@ static void create_fields(Class *cls)
 {
     const Injection *injected[COUNT_OF(injections)];
     uint32_t injected_count = 0, declared_count = cls->image->field_count;
-    if (is_core_class(cls))
+    if (cls->loader == vm->boot_loader)
         for (size_t i = 0; i < COUNT_OF(injections); i++)
             if (is_wanted(&injections[i], cls))
                 injected[injected_count++] = &injections[i];

@@ -8,6 +8,8 @@
 #include "model/class.h"
 
 #define UNSAFE_CLASS "jdk/internal/misc/Unsafe"
+#define CONTINUATION_CLASS "jdk/internal/vm/Continuation"
+#define VIRTUAL_THREAD_CLASS "java/lang/VirtualThread"
 #define OBJECT_TYPE "Ljava/lang/Object;"
 
 #define UNSAFE_ACCESSORS(X, Type, D)                                                     \
@@ -61,12 +63,27 @@
     X(getClass,        "java/lang/Object", "getClass", "()Ljava/lang/Class;") \
     X(hashCode,        "java/lang/Object", "hashCode", "()I") \
     X(clone,           "java/lang/Object", "clone", "()" OBJECT_TYPE) \
+    X(wait0,           "java/lang/Object", "wait0", "(J)V") \
     X(arraycopy,       "java/lang/System", "arraycopy", "(" OBJECT_TYPE "I" OBJECT_TYPE "II)V") \
     X(identityHashCode, "java/lang/System", "identityHashCode", "(" OBJECT_TYPE ")I") \
     X(nanoTime,        "java/lang/System", "nanoTime", "()J") \
     X(currentTimeMillis, "java/lang/System", "currentTimeMillis", "()J") \
     X(currentThread,   "java/lang/Thread", "currentThread", "()Ljava/lang/Thread;") \
     X(onSpinWait,      "java/lang/Thread", "onSpinWait", "()V") \
+    X(currentCarrierThread, "java/lang/Thread", "currentCarrierThread", "()Ljava/lang/Thread;") \
+    X(setCurrentThread, "java/lang/Thread", "setCurrentThread", "(Ljava/lang/Thread;)V") \
+    X(scopedValueCache, "java/lang/Thread", "scopedValueCache", "()[" OBJECT_TYPE) \
+    X(setScopedValueCache, "java/lang/Thread", "setScopedValueCache", "([" OBJECT_TYPE ")V") \
+    X(notifyStart,     VIRTUAL_THREAD_CLASS, "notifyJvmtiStart", "()V") \
+    X(notifyEnd,       VIRTUAL_THREAD_CLASS, "notifyJvmtiEnd", "()V") \
+    X(notifyMount,     VIRTUAL_THREAD_CLASS, "notifyJvmtiMount", "(Z)V") \
+    X(notifyUnmount,   VIRTUAL_THREAD_CLASS, "notifyJvmtiUnmount", "(Z)V") \
+    X(notifyHideFrames, VIRTUAL_THREAD_CLASS, "notifyJvmtiHideFrames", "(Z)V") \
+    X(notifyDisableSuspend, VIRTUAL_THREAD_CLASS, "notifyJvmtiDisableSuspend", "(Z)V") \
+    X(enterSpecial,    CONTINUATION_CLASS, "enterSpecial", "(L" CONTINUATION_CLASS ";ZZ)V") \
+    X(doYield,         CONTINUATION_CLASS, "doYield", "()I") \
+    X(pin,             CONTINUATION_CLASS, "pin", "()V") \
+    X(unpin,           CONTINUATION_CLASS, "unpin", "()V") \
     X(isInstance,      "java/lang/Class", "isInstance", "(" OBJECT_TYPE ")Z") \
     X(isAssignableFrom, "java/lang/Class", "isAssignableFrom", "(Ljava/lang/Class;)Z") \
     X(isArray,         "java/lang/Class", "isArray", "()Z") \

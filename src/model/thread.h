@@ -45,6 +45,7 @@ typedef struct {
     uint64_t nanoseconds;
 } ThreadDelays;
 
+typedef struct ContinuationEntry ContinuationEntry;
 typedef struct HandleBlock HandleBlock;
 
 struct Thread {
@@ -89,7 +90,11 @@ struct Thread {
     uint32_t permit;      /* LockSupport's */
     bool out_of_memory;   /* an OutOfMemoryError is under construction */
     bool daemon;
-    Ref scoped_value_cache; /* the library's Object[], or null */
+
+    Ref current;                     /* `object`, or the virtual thread that it carries */
+    ContinuationEntry *continuation; /* the innermost that is mounted, or NULL */
+    uint32_t java_calls;             /* from C, in progress */
+    Ref scoped_value_cache;          /* the library's Object[], or null */
 };
 
 static inline bool exception_pending(const Thread *self)

@@ -10,6 +10,8 @@
 #include "model/frame.h"
 #include "model/handle.h"
 
+typedef struct Freezer Freezer;
+
 /* ---- runtime ---- */
 
 /* Stops every other thread, until safepoint_end. Another's safepoint may come first. */
@@ -55,6 +57,9 @@ MAY_GC Slot interp_call(Thread *self, Method *method, const Slot *arguments);
 bool interp_frame_activation(Frame frame, Activation *activation);
 void interp_visit_frame(Frame frame, RefVisitor *visitor);
 
+/* Tells the freezer what is in the frame's slots; see runtime/frozen_stack.h. */
+void interp_freeze_frame(Frame frame, Freezer *freezer);
+
 /* Returns the bci of an Activation's position, or -1 in a native method. */
 int32_t interp_position_bci(Method *method, uint32_t position);
 
@@ -69,6 +74,7 @@ void interp_forget_unloading(void);
 /* Gives a compiled frame's activations, the innermost at `depth` 0; false past the last. */
 bool jit_frame_activation(Frame frame, uint32_t depth, Activation *activation);
 void jit_visit_frame(Frame frame, RefVisitor *visitor);
+MAY_GC bool jit_freeze_frame(Thread *self, Frame frame, Freezer *freezer);
 
 /* The interpreter reports each time `method` has been entered, or has gone round the loop at `bci`,
  * jit_call_period() or jit_loop_period() more times. The second returns the code-cache offset of
@@ -121,6 +127,20 @@ void jdk_describe_mirror(const Class *cls);
 
 /* Returns the address of a JNI function in libjava or in the libraries of the class's loader. */
 MAY_GC void *jdk_find_jni_function(Thread *self, Method *method, const char *symbol);
+
+bool jdk_thread_is_virtual(Ref object);
+
+/* Whether a continuation may yield while it holds monitors; and whether this thread is a virtual
+ * one that may be unmounted now, in order to block. */
+bool jdk_continuations_own_monitors(void);
+bool jdk_virtual_thread_can_block(Ref thread);
+
+/* These tell the library why a virtual thread is about to be unmounted, that one that waits has
+ * been notified, and that one that is blocked should run again. */
+void jdk_virtual_thread_blocks(Ref thread);
+void jdk_virtual_thread_waits(Ref thread, int64_t milliseconds);
+void jdk_virtual_thread_notified(Ref thread);
+void jdk_virtual_thread_unblock(Ref thread);
 
 /* Calls Finalizer.register. */
 MAY_GC void jdk_register_finalizer(Thread *self, Handle object);

@@ -4,9 +4,9 @@
 
 #include "gc/allocate.h"
 #include "model/vm.h"
+#include "runtime/continuations.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
-#include "runtime/stack_walk.h"
 
 enum { MAX_DEPTH = 1024 };
 
@@ -35,7 +35,7 @@ static bool skip_own_methods(StackWalk *walk, bool more, const Class *thrown, co
 
 static void record(const Thread *self, const Class *thrown, Trace *trace)
 {
-    StackWalk walk = stack_walk(self);
+    StackWalk walk = stack_walk_current(self);
     bool more = skip_own_methods(&walk, stack_walk_next(&walk), thrown, "fillInStackTrace");
     more = skip_own_methods(&walk, more, thrown, "<init>");
     trace->hides_top = more && (walk.at.method->flags & METHOD_HIDDEN);

@@ -1,4 +1,4 @@
-/* The table of leaves, and those of Object, Class, System and Thread. */
+/* The table of leaves, and those of Object, Class and System. */
 #include "base/os.h"
 #include "gc/allocate.h"
 #include "model/vm.h"
@@ -61,11 +61,6 @@ LEAF(nanoTime)
 LEAF(currentTimeMillis)
 {
     return give_long(clock_realtime_ns() / 1000000);
-}
-
-LEAF(currentThread)
-{
-    return give_ref(self->object);
 }
 
 static bool is_assignable(const Class *from, const Class *to)

@@ -7,9 +7,17 @@
 /* clang-format off */
 #define OBJECT_LEAVES(X) \
     X(getClass) X(hashCode) X(identityHashCode) X(clone) X(allocateInstance) X(refersTo) \
-    X(nanoTime) X(currentTimeMillis) X(currentThread) \
+    X(nanoTime) X(currentTimeMillis) \
     X(isInstance) X(isAssignableFrom) X(isArray) X(isPrimitive) X(isInterface) X(isHidden) \
     X(getSuperclass) X(getClassAccessFlags)
+
+#define NOTIFICATION_LEAVES(X) \
+    X(notifyStart) X(notifyEnd) X(notifyMount) X(notifyUnmount) X(notifyHideFrames) \
+    X(notifyDisableSuspend)
+
+#define THREAD_LEAVES(X) \
+    X(currentThread) X(currentCarrierThread) X(setCurrentThread) \
+    X(scopedValueCache) X(setScopedValueCache) X(pin) X(unpin) NOTIFICATION_LEAVES(X)
 
 #define ARRAY_LEAVES(X) \
     X(arraycopy) X(reflectNewArray) X(reflectArrayLength) X(copyOf) X(copyOfRange) X(checkIndex) \
@@ -43,7 +51,7 @@
     UNALIGNED_LEAVES(X, Char) UNALIGNED_LEAVES(X, Short) \
     UNALIGNED_LEAVES(X, Int) UNALIGNED_LEAVES(X, Long)
 
-#define ALL_LEAVES(X) OBJECT_LEAVES(X) ARRAY_LEAVES(X) NUMBER_LEAVES(X) UNSAFE_LEAVES(X)
+#define ALL_LEAVES(X) OBJECT_LEAVES(X) THREAD_LEAVES(X) ARRAY_LEAVES(X) NUMBER_LEAVES(X) UNSAFE_LEAVES(X)
 /* clang-format on */
 
 #define LEAF(id) LeafResult leaf_##id(UNUSED Thread *self, UNUSED const Slot *arguments)

@@ -66,6 +66,7 @@ static Monitor *monitor_add(Ref object)
         .object = object,
         .waiting = {&monitor->waiting, &monitor->waiting},
         .notified = {&monitor->notified, &monitor->notified},
+        .unmounted = {&monitor->unmounted, &monitor->unmounted},
     };
     if (++monitor_count > index_capacity(current_index) / 2)
         index_rebuild();
@@ -116,11 +117,21 @@ void monitors_deflate_idle(void)
     }
 }
 
+static void visit_waiters(WaitLink *list, RefVisitor *visitor)
+{
+    for (WaitLink *link = list->next; link != list; link = link->next)
+        visitor->visit(visitor, &((Waiter *)link)->virtual_thread);
+}
+
 void monitors_visit(RefVisitor *visitor)
 {
     for (size_t i = 0; i < index_capacity(current_index); i++) {
-        if (current_index->rows[i])
-            visitor->visit(visitor, &current_index->rows[i]->object);
+        Monitor *monitor = current_index->rows[i];
+        if (!monitor)
+            continue;
+        visitor->visit(visitor, &monitor->object);
+        visit_waiters(&monitor->waiting, visitor);
+        visit_waiters(&monitor->unmounted, visitor);
     }
 }
 

@@ -18,12 +18,27 @@ typedef struct WaitLink {
     struct WaitLink *previous, *next;
 } WaitLink;
 
+typedef enum { WAITER_WAITING, WAITER_NOTIFIED, WAITER_WOKEN } WaiterState;
+
+/* One who waits: an OS thread, or else an unmounted virtual thread. It is in a list unless WOKEN.
+ */
 typedef struct {
-    Mutex mutex; /* held by the monitor's owner; guards the lists */
+    WaitLink link;
+    Thread *thread;
+    Ref virtual_thread;
+    uint32_t state;
+} Waiter;
+
+typedef struct {
+    Mutex mutex; /* held by the monitor's owner; guards `waiting` and `notified` */
     uint32_t users;
     Ref object;
     WaitLink waiting;
     WaitLink notified; /* each release wakes the first, which by then need not fight for it */
+
+    /* Virtual threads that wait for the mutex. They mark it contended, as its sleepers do. */
+    Mutex unmounted_lock;
+    WaitLink unmounted;
 } Monitor;
 
 /* Returns the object's Monitor, making one if need be. A thin lock's owner comes to own it. */

@@ -13,15 +13,6 @@
 
 enum { INITIAL_LOCK_STACK = 15, NS_PER_MILLISECOND = 1000 * 1000 };
 
-typedef enum { WAITER_WAITING, WAITER_NOTIFIED, WAITER_WOKEN } WaiterState;
-
-/* Lies on the waiting thread's C stack. It is in a list unless WOKEN. */
-typedef struct {
-    WaitLink link;
-    Thread *thread;
-    uint32_t state;
-} Waiter;
-
 /* ---- The lock stack ---- */
 
 static void lock_stack_resize(Thread *thread, Ref *block, size_t count, size_t capacity)
@@ -43,7 +34,7 @@ void lock_stack_destroy(Thread *thread)
     free(thread->lock_base - 1);
 }
 
-static void lock_stack_push(Thread *self, Ref object)
+void lock_stack_push(Thread *self, Ref object)
 {
     if (UNLIKELY(self->lock_top == self->lock_end)) {
         size_t count = (size_t)(self->lock_top - self->lock_base);
@@ -155,35 +146,66 @@ MAY_GC static void acquire(Thread *self, Monitor *monitor)
     FETCH_ADD(&monitor->users, -1);
 }
 
+/* Whoever is woken marks the mutex contended again, so that the next is woken in turn. An OS thread
+ * is woken as well as a virtual one, since it may be the carrier that the latter needs. */
+static NOINLINE void wake_contenders(Monitor *monitor)
+{
+    futex_wake(&monitor->mutex.state, 1);
+    MUTEX_GUARD(&monitor->unmounted_lock);
+    Waiter *next = list_take_first(&monitor->unmounted);
+    if (next) {
+        next->state = WAITER_WOKEN;
+        jdk_virtual_thread_unblock(next->virtual_thread);
+    }
+}
+
 static void release(Monitor *monitor)
 {
     Waiter *next = list_take_first(&monitor->notified);
     Thread *thread = next ? next->thread : NULL;
     if (next)
         STORE_RELEASE(&next->state, WAITER_WOKEN);
-    mutex_unlock(&monitor->mutex);
+    if (EXCHANGE(&monitor->mutex.state, MUTEX_FREE) == MUTEX_CONTENDED)
+        wake_contenders(monitor);
     if (thread)
         thread_wake(thread);
 }
 
-/* Returns the object, which may have moved. */
-MAY_GC static NOINLINE Ref enter_slowly(Thread *self, Ref object)
+/* Returns the Monitor whose mutex is still to be taken, or NULL. */
+static NOINLINE Monitor *enter_or_inflate(const Thread *self, Ref object)
 {
     bool held = lock_stack_find(self, object);
     if (!held && spin_for_thin_lock(object))
-        return object;
+        return NULL;
     Monitor *monitor = monitor_inflate(object);
-    if (!held)
-        acquire(self, monitor);
-    return monitor->object;
+    return held ? NULL : monitor;
+}
+
+static inline bool enter_quickly(const Thread *self, Ref object)
+{
+    return ref_equals(self->lock_top[-1], object) ||
+           change_lock_state(object, STATUS_UNLOCKED, STATUS_THIN_LOCKED);
 }
 
 void monitor_enter(Thread *self, Ref object)
 {
-    if (!ref_equals(self->lock_top[-1], object) &&
-        !change_lock_state(object, STATUS_UNLOCKED, STATUS_THIN_LOCKED))
-        object = enter_slowly(self, object);
+    if (!enter_quickly(self, object)) {
+        Monitor *contended = enter_or_inflate(self, object);
+        if (contended) {
+            acquire(self, contended);
+            object = contended->object;
+        }
+    }
     lock_stack_push(self, object);
+}
+
+bool monitor_try_enter(Thread *self, Ref object)
+{
+    Monitor *contended = enter_quickly(self, object) ? NULL : enter_or_inflate(self, object);
+    if (contended && !mutex_try_lock(&contended->mutex))
+        return false;
+    lock_stack_push(self, object);
+    return true;
 }
 
 static NOINLINE bool exit_slowly(Thread *self, Ref object)
@@ -215,6 +237,106 @@ void monitors_exit_all(Thread *self)
 {
     while (self->lock_top != self->lock_base)
         CHECK(monitor_exit(self, self->lock_top[-1]));
+}
+
+/* ---- Virtual threads that are unmounted meanwhile ---- */
+
+struct MonitorWaiter {
+    Waiter for_notification; /* in the monitor's `waiting` */
+    Waiter for_mutex;        /* in its `unmounted` */
+    Monitor *monitor;
+    bool has_waited;
+    bool has_mutex;
+};
+
+MonitorWaiter *monitor_waiter_new(Thread *self, Ref object)
+{
+    MonitorWaiter *waiter = xmalloc(sizeof *waiter);
+    *waiter = (MonitorWaiter){
+        .for_notification.state = WAITER_WOKEN,
+        .for_mutex.state = WAITER_WOKEN,
+        .monitor = monitor_inflate(object),
+    };
+    FETCH_ADD(&waiter->monitor->users, 1);
+    if (!lock_stack_find(self, object))
+        lock_stack_push(self, object);
+    self->blocked_on = object;
+    return waiter;
+}
+
+void monitor_waiter_free(Thread *self, MonitorWaiter *waiter)
+{
+    self->blocked_on = REF_NULL;
+    FETCH_ADD(&waiter->monitor->users, -1);
+    free(waiter);
+}
+
+void monitor_waiter_wait(Thread *self, MonitorWaiter *waiter, int64_t milliseconds)
+{
+    waiter->has_waited = true;
+    waiter->for_notification = (Waiter){.virtual_thread = self->current, .state = WAITER_WAITING};
+    list_append(&waiter->monitor->waiting, &waiter->for_notification);
+    jdk_virtual_thread_waits(self->current, milliseconds);
+    release(waiter->monitor);
+}
+
+bool monitor_waiter_try(MonitorWaiter *waiter)
+{
+    return waiter->has_mutex = spin_for_mutex(&waiter->monitor->mutex);
+}
+
+/* Returns false if the mutex was free, and is now the caller's. The waiter may be queued already,
+ * since a thread is also resumed for other reasons. */
+static bool queue_for_mutex(MonitorWaiter *waiter, Ref virtual_thread)
+{
+    Monitor *monitor = waiter->monitor;
+    MUTEX_GUARD(&monitor->unmounted_lock);
+    if (EXCHANGE(&monitor->mutex.state, MUTEX_CONTENDED) == MUTEX_FREE)
+        return false;
+    if (waiter->for_mutex.state == WAITER_WOKEN) {
+        waiter->for_mutex = (Waiter){.virtual_thread = virtual_thread, .state = WAITER_WAITING};
+        list_append(&monitor->unmounted, &waiter->for_mutex);
+    }
+    return true;
+}
+
+bool monitor_waiter_queue(Thread *self, MonitorWaiter *waiter)
+{
+    waiter->has_mutex = !queue_for_mutex(waiter, self->current);
+    if (!waiter->has_mutex)
+        jdk_virtual_thread_blocks(self->current);
+    return !waiter->has_mutex;
+}
+
+static void leave_queue(MonitorWaiter *waiter)
+{
+    Monitor *monitor = waiter->monitor;
+    MUTEX_GUARD(&monitor->unmounted_lock);
+    if (waiter->for_mutex.state != WAITER_WOKEN)
+        list_remove(&waiter->for_mutex);
+    if (monitor->unmounted.next != &monitor->unmounted)
+        STORE_RELAXED(&monitor->mutex.state, MUTEX_CONTENDED);
+}
+
+void monitor_waiter_finish(Thread *self, MonitorWaiter *waiter)
+{
+    if (!waiter->has_mutex)
+        acquire(self, waiter->monitor);
+    leave_queue(waiter);
+    bool was_not_notified = waiter->has_waited && waiter->for_notification.state != WAITER_WOKEN;
+    if (was_not_notified)
+        list_remove(&waiter->for_notification);
+    monitor_waiter_free(self, waiter);
+    if (was_not_notified && thread_test_interrupt(self, true))
+        exception_throw_bare(self, LANG(InterruptedException));
+}
+
+static void notify_unmounted(MonitorWaiter *waiter)
+{
+    Ref virtual_thread = waiter->for_notification.virtual_thread;
+    waiter->for_notification.state = WAITER_WOKEN;
+    jdk_virtual_thread_notified(virtual_thread);
+    queue_for_mutex(waiter, virtual_thread);
 }
 
 /* ---- Waiting and notifying (JLS 17.2) ---- */
@@ -255,6 +377,12 @@ MAY_GC static bool await_notification(Thread *self, Monitor *monitor, int64_t de
     return waiter.state != WAITER_WAITING;
 }
 
+bool monitor_would_wait(Thread *self, Ref object, int64_t milliseconds)
+{
+    return milliseconds >= 0 && lock_stack_find(self, object) &&
+           !thread_test_interrupt(self, false);
+}
+
 void monitor_wait(Thread *self, Ref object, int64_t milliseconds)
 {
     if (milliseconds < 0) {
@@ -283,6 +411,10 @@ void monitor_notify(Thread *self, Ref object, bool all)
         Waiter *waiter = list_take_first(&monitor->waiting);
         if (!waiter)
             return;
+        if (!waiter->thread) {
+            notify_unmounted((MonitorWaiter *)waiter);
+            continue;
+        }
         STORE_RELAXED(&waiter->state, WAITER_NOTIFIED);
         list_append(&monitor->notified, waiter);
         thread_set_activity(waiter->thread, ACTIVITY_BLOCKED);

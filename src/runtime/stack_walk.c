@@ -28,7 +28,8 @@ bool stack_walk_next(StackWalk *walk)
 {
     walk->inline_depth += walk->started;
     walk->started = true;
-    for (; walk->frame.fp; walk->frame = frame_caller(walk->frame), walk->inline_depth = 0) {
+    for (; walk->frame.fp != walk->end;
+         walk->frame = frame_caller(walk->frame), walk->inline_depth = 0) {
         if (frame_activation(walk->frame, walk->inline_depth, &walk->at))
             return true;
     }

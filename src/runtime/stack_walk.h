@@ -11,6 +11,7 @@
 typedef struct {
     Activation at;
     Frame frame;
+    const Slot *end; /* the frame pointer at which it stops */
     uint32_t inline_depth;
     bool started;
 } StackWalk;

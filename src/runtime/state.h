@@ -9,6 +9,7 @@ typedef struct RuntimeState {
     Class *stack_overflow_class; /* these three are set by exceptions_prepare */
     Class *out_of_memory_class;
     Handle spare_out_of_memory;
+    Handle shared_chunk; /* see continuations.c */
 
     struct LibraryThreads *library_threads; /* jdk/threads.c's */
     uint64_t java_signals;                  /* jdk/signals.c's: bit n - 1 sends signal n to Java */

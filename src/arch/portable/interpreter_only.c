@@ -17,6 +17,11 @@ void jit_visit_frame(UNUSED Frame frame, UNUSED RefVisitor *visitor)
     UNREACHABLE();
 }
 
+bool jit_freeze_frame(UNUSED Thread *self, UNUSED Frame frame, UNUSED Freezer *freezer)
+{
+    UNREACHABLE();
+}
+
 void jit_method_is_hot(UNUSED Thread *self, UNUSED Method *method)
 {
 }

@@ -90,6 +90,7 @@ typedef struct {
     bool interpret_only;             /* -Xint */
     bool compile_early;              /* -XX:+CompileEarly: compile at once, and wait for it */
     bool stress_deoptimization;      /* -XX:+StressDeoptimization */
+    bool general_call_sites;         /* -XX:+GeneralCallSites */
     bool stress_gc;                  /* -XX:+StressGC */
     bool verify_heap;                /* -XX:+VerifyHeap */
     bool print_compilation;          /* -XX:+PrintCompilation */

@@ -390,6 +390,8 @@ static const Option table[] = {
     {"-XX:CompileLimit=<n>", set_count, &options.compile_limit, NULL, "stop after n compilations"},
     {"-XX:+StressDeoptimization", set_flag, &options.stress_deoptimization, NULL,
      "leave compiled code at random"},
+    {"-XX:+GeneralCallSites", set_flag, &options.general_call_sites, NULL,
+ "link every invokedynamic through java.lang.invoke"},
     {"-XX:+StressGC", set_flag, &options.stress_gc, NULL, "collect very often"},
     {"-XX:+VerifyHeap", set_flag, &options.verify_heap, NULL, "check the heap at each collection"},
     {"-XX:+IgnoreUnrecognizedVMOptions", set_flag, &parsing.ignore_unrecognized, NULL,

@@ -132,7 +132,7 @@ bool short_way_link(Thread *self, Class *from, uint16_t index, JdkLinkage *linka
     DynamicRef ref = image_dynamic(from->image, index);
     BootstrapMethod method = image_bootstrap(from->image, ref.bootstrap_index);
     const Bootstrap *bootstrap = recognize(from->image, method.method_handle_index);
-    if (!bootstrap)
+    if (!bootstrap || options.general_call_sites)
         return false;
     SCRATCH_ARENA(scratch);
     Site site = {self, from, ref.name, {0}, method.arguments, &scratch, linkage};

@@ -107,7 +107,7 @@ JVM_EXPORT jobjectArray JVM_GetClassContext(JNIEnv *env)
 
 static Ref protection_domain(const Class *cls)
 {
-    KNOWN_FIELD(domain, LANG(Class), "vm.protection_domain");
+    KNOWN_FIELD(domain, LANG(Class), "protectionDomain");
     return KNOWN(Ref, cls->mirror, domain);
 }
 

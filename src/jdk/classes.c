@@ -15,7 +15,7 @@
 #define REFLECTION "jdk/internal/reflect/Reflection"
 
 KNOWN_FIELD(mirror_name, CLASS, "name");
-KNOWN_FIELD(mirror_domain, CLASS, "vm.protection_domain");
+KNOWN_FIELD(mirror_domain, CLASS, "protectionDomain");
 KNOWN_FIELD(mirror_signers, CLASS, "signers");
 KNOWN_FIELD(mirror_modifiers, CLASS, "modifiers");
 KNOWN_FIELD(mirror_primitive, CLASS, "primitive");

@@ -140,7 +140,7 @@ static jvmtiError error_of_exception(Thread *self)
 /* An empty `file` asks for a retransformation. */
 MAY_GC static jvmtiError prepare(Thread *self, Class *cls, Bytes file, Class **version)
 {
-    KNOWN_FIELD(domain, LANG(Class), "vm.protection_domain");
+    KNOWN_FIELD(domain, LANG(Class), "protectionDomain");
     static const jvmtiError errors[] = {
         [REDEFINE_OK] = JVMTI_ERROR_NONE,
         [REDEFINE_UNMODIFIABLE] = JVMTI_ERROR_UNMODIFIABLE_CLASS,

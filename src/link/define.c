@@ -15,7 +15,7 @@
 #include "runtime/monitors.h"
 
 KNOWN_METHOD(add_class, "java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V");
-KNOWN_FIELD(mirror_domain, "java/lang/Class", "vm.protection_domain");
+KNOWN_FIELD(mirror_domain, "java/lang/Class", "protectionDomain");
 KNOWN_FIELD(mirror_class_data, "java/lang/Class", "classData");
 
 /* The classes whose supertypes this thread is loading, innermost first. */

@@ -13,7 +13,7 @@ typedef struct {
 static const Injection injections[] = {
     {"java/lang/Class", "vm.class", "I"},
     {"java/lang/Class", "vm.cells", OBJECT_TYPE},
-    {"java/lang/Class", "vm.protection_domain", OBJECT_TYPE},
+    {"java/lang/Class", "protectionDomain", OBJECT_TYPE},
     {"java/lang/Class", "signers", OBJECT_TYPE},
     {"java/lang/ClassLoader", "vm.loader", "I"},
     {"java/lang/ClassLoader", "vm.kept", OBJECT_TYPE},

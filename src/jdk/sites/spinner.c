@@ -10,7 +10,7 @@
 
 #define UNLISTED_NAME "<target>"
 
-KNOWN_FIELD(mirror_domain, LANG(Class), "vm.protection_domain");
+KNOWN_FIELD(mirror_domain, LANG(Class), "protectionDomain");
 
 Spinner *spinner_begin(Spinner *spinner, Thread *self, const char *name, const char *suffix)
 {

@@ -5,6 +5,7 @@
 #include "jni/frames.h"
 #include "jni/jvmti.h"
 #include "jni/table.h"
+#include "model/upcalls.h"
 #include "runtime/threads.h"
 
 /* From JNI 9 on, a version is the release that introduced it, shifted. */
@@ -12,8 +13,11 @@ enum { VERSION_SHIFT = 16 };
 static const uint8_t numbered_versions[] = {9, 10, 19, 20, 21, 24};
 
 static JniHooks hooks;
-static JniTable functions;
-const struct JNINativeInterface_ *const jni_function_table = &functions;
+static union {
+    JniTable named;
+    void *numbered[JNI_TABLE_LENGTH];
+} functions;
+const struct JNINativeInterface_ *const jni_function_table = &functions.named;
 
 static jint GetVersion(UNUSED JNIEnv *env)
 {
@@ -118,20 +122,29 @@ static jint GetJavaVM(UNUSED JNIEnv *env, JavaVM **java_vm)
     return JNI_OK;
 }
 
+static jboolean IsVirtualThread(JNIEnv *env, jobject thread)
+{
+    JNI_ENTER(env);
+    const Class *virtual = link_loaded_boot_class("java/lang/BaseVirtualThread");
+    Ref object = jni_ref(thread);
+    return virtual && !ref_is_null(object) && class_is_subtype(object_class(object), virtual);
+}
+
 void jni_initialize(const JniHooks *supplied)
 {
     hooks = *supplied;
     bindings_initialize();
 
-    functions.GetVersion = GetVersion;
-    functions.GetJavaVM = GetJavaVM;
-    jni_install_arrays(&functions);
-    jni_install_bindings(&functions);
-    jni_install_buffers(&functions);
-    jni_install_calls(&functions);
-    jni_install_classes(&functions);
-    jni_install_exceptions(&functions);
-    jni_install_fields(&functions);
-    jni_install_references(&functions);
-    jni_install_strings(&functions);
+    functions.named.GetVersion = GetVersion;
+    functions.named.GetJavaVM = GetJavaVM;
+    functions.numbered[JNI_IS_VIRTUAL_THREAD] = IsVirtualThread;
+    jni_install_arrays(&functions.named);
+    jni_install_bindings(&functions.named);
+    jni_install_buffers(&functions.named);
+    jni_install_calls(&functions.named);
+    jni_install_classes(&functions.named);
+    jni_install_exceptions(&functions.named);
+    jni_install_fields(&functions.named);
+    jni_install_references(&functions.named);
+    jni_install_strings(&functions.named);
 }

@@ -27,11 +27,17 @@ static jsize GetStringLength(JNIEnv *env, jstring string)
     return string_length(jni_ref(string));
 }
 
-static jsize GetStringUTFLength(JNIEnv *env, jstring string)
+static jlong GetStringUTFLengthAsLong(JNIEnv *env, jstring string)
 {
     JNI_ENTER(env);
     AUTO_FREE char *text = string_to_text(jni_ref(string));
-    return (jsize)strnlen(text, INT32_MAX);
+    return (jlong)strlen(text);
+}
+
+static jsize GetStringUTFLength(JNIEnv *env, jstring string)
+{
+    jlong length = GetStringUTFLengthAsLong(env, string);
+    return (jsize)MIN(length, INT32_MAX);
 }
 
 /* The copy ends with a zero unit, which some callers expect although nothing promises it. */
@@ -99,6 +105,7 @@ void jni_install_strings(JniTable *table)
     table->NewStringUTF = NewStringUTF;
     table->GetStringLength = GetStringLength;
     table->GetStringUTFLength = GetStringUTFLength;
+    JNI_FUNCTION_AT(table, JNI_GET_STRING_UTF_LENGTH_AS_LONG) = GetStringUTFLengthAsLong;
     table->GetStringChars = GetStringChars;
     table->ReleaseStringChars = ReleaseStringChars;
     table->GetStringCritical = GetStringChars;

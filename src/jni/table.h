@@ -9,6 +9,10 @@
 
 typedef struct JNINativeInterface_ JniTable;
 
+/* Functions newer than the oldest jni.h that Ibrik builds with, which go by their index. */
+enum { JNI_IS_VIRTUAL_THREAD = 234, JNI_GET_STRING_UTF_LENGTH_AS_LONG, JNI_TABLE_LENGTH };
+#define JNI_FUNCTION_AT(table, index) (((void **)(table))[index])
+
 void jni_install_arrays(JniTable *table);
 void jni_install_bindings(JniTable *table);
 void jni_install_buffers(JniTable *table);

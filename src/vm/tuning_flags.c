@@ -26,10 +26,10 @@ static const char patterns[] =
     "OptimizeFill Loop* UseLoopPredicate UseCountedLoopSafepoints UseSuperWord MaxVectorSize "
     "UseAVX UseSSE UseAES* UseSHA* UseFMA Use*Intrinsic* TrustFinalNonStaticFields "
     "OmitStackTraceInFastThrow *BiasedLocking* UseThreadPriorities ThreadPriorityPolicy "
-    "GuaranteedSafepointInterval "
+    "GuaranteedSafepointInterval LockingMode UseHeavyMonitors "
     /* Archives */
     "SharedArchive* SharedClassListFile ArchiveClassesAtExit AutoCreateSharedArchive "
-    "UseSharedSpaces "
+    "UseSharedSpaces AOT* "
     /* Diagnostics */
     "Unlock*VMOptions Print* Log* Display* *HeapDump* ErrorFile* OnError OnOutOfMemoryError "
     "CrashOnOutOfMemoryError CreateCoredumpOnCrash ShowMessageBoxOnError NativeMemoryTracking "

@@ -5,6 +5,7 @@
 #include "cache/snapshot_file.h"
 #include "interp/profile.h"
 #include "jdk/snapshot_library.h"
+#include "link/classes.h"
 #include "model/vm.h"
 
 #include <errno.h>
@@ -64,14 +65,10 @@ static void isolate(pid_t parent)
 
 /* What the boot and the training did says little about the application, and counts left half full
  * would start the compiler in a run too short to need it. */
-static void forget_profiles(void)
+static void forget_profiles(Class *cls, UNUSED void *context)
 {
-    for (const Loader *loader = vm->boot_loader; loader; loader = loader->next) {
-        for (Class *cls = loader->first_class; cls; cls = meta_unpack(cls->next_in_loader)) {
-            for (uint32_t i = 0; i < cls->method_count; i++)
-                profile_forget(&cls->methods[i]);
-        }
-    }
+    for (uint32_t i = 0; i < cls->method_count; i++)
+        profile_forget(&cls->methods[i]);
 }
 
 static _Noreturn void run_child(int file, const char *name, ColdBoot boot)
@@ -89,7 +86,7 @@ static _Noreturn void run_child(int file, const char *name, ColdBoot boot)
     /* No more Java runs here. The mode decides only where the countdowns start. */
     options.compile_early = compile_early;
     options.interpret_only = !compile_early;
-    forget_profiles();
+    link_for_each_class(forget_profiles, NULL);
     metaspace_seal();
     if (!snapshot_file_write(file, ranges, range_count) || !cache_file_finish(file, name))
         leave(errno);

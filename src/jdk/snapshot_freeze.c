@@ -9,6 +9,7 @@
 #include "jdk/object_arrays.h"
 #include "jdk/snapshot_library.h"
 #include "jdk/threads.h"
+#include "link/classes.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
@@ -291,6 +292,7 @@ size_t jdk_snapshot_freeze(Thread *self, bool trained, HeapRange ranges[HEAP_RAN
     }
     jdk_snapshot_clear();
     size_t count = heap_freeze(self, ranges);
+    link_forget_unloaded();
     strings_visit_weak(&(RefVisitor){record_if_property}, true);
     bool is_fit =
         initialized_only_saveable() && loaded_only_library() && holds_no_placeholder(ranges, count);

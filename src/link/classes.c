@@ -31,6 +31,13 @@ uint64_t link_loaded_count(void)
     return LOAD_RELAXED(&vm->link->loaded_count);
 }
 
+void link_forget_unloaded(void)
+{
+    MUTEX_GUARD(&vm->link->lock);
+    vm->link->loaded_count -= vm->link->unloaded_count;
+    vm->link->unloaded_count = 0;
+}
+
 uint64_t link_unloaded_count(void)
 {
     return LOAD_RELAXED(&vm->link->unloaded_count);

@@ -14,6 +14,9 @@ uint16_t class_modifiers(const Class *cls);
 uint64_t link_loaded_count(void);
 uint64_t link_unloaded_count(void);
 
+/* Makes those counts as if the classes unloaded so far had never been loaded. */
+void link_forget_unloaded(void);
+
 /* Visits every class, arrays and primitives included. The visitor runs under the lock that guards
  * definitions, so it must not load a class or reach a safepoint. */
 void link_for_each_class(void (*visit)(Class *cls, void *context), void *context);

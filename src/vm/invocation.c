@@ -3,11 +3,14 @@
 #include "cache/log.h"
 #include "cache/snapshot.h"
 #include "gc/heap.h"
+#include "jdk/agents.h"
 #include "jdk/boot.h"
 #include "jdk/libraries.h"
 #include "jdk/snapshot_library.h"
 #include "jdk/threads.h"
 #include "jni/java_vm.h"
+#include "jni/jvmti.h"
+#include "link/classes.h"
 #include "link/loading.h"
 #include "runtime/exceptions.h"
 #include "vm/options.h"
@@ -110,14 +113,10 @@ static Thread *boot_cold(void)
     return self;
 }
 
-static COLD void log_restored_classes(void)
+static COLD void log_restored(Class *cls, UNUSED void *context)
 {
-    for (const Loader *loader = vm->boot_loader; loader; loader = loader->next) {
-        for (Class *cls = loader->first_class; cls; cls = meta_unpack(cls->next_in_loader)) {
-            if (cls->image)
-                link_log_class(cls, "snapshot");
-        }
-    }
+    if (cls->image)
+        link_log_class(cls, "snapshot");
 }
 
 static Thread *resume(void)
@@ -127,7 +126,7 @@ static Thread *resume(void)
     if (!snapshot_restore_heap(&error))
         fail_to_start("%s", error.message);
     if (options.log_class_loading)
-        log_restored_classes();
+        link_for_each_class(log_restored, NULL);
     if (!jdk_snapshot_resume(self))
         fail_to_boot(self);
     return self;
@@ -175,11 +174,14 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **java_vm, void **env, void *init_arguments)
 
     metaspace_reserve();
     vm = metaspace_root();
+    if (!agents_load(&error))
+        fail_to_start("%s", error.message);
     Thread *self = start();
 
     STORE_RELEASE(&life, VM_RUNNING);
     *java_vm = jni_java_vm();
     *env = jni_env(self);
+    jvmti_post_start(self);
     thread_enter_safe(self);
     return JNI_OK;
 }

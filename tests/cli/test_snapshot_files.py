@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from snapshot_support import SnapshotTest
-from support import IBRIK, JDK
+from support import IBRIK, JDK, Variables
 
 INSTALLATION = IBRIK.resolve().parents[1]
 DAY = 24 * 60 * 60
@@ -38,7 +38,7 @@ class Modes(SnapshotTest):
         for variable, expected in ((caches, caches), ("relative", home / ".cache")):
             with self.subTest(variable):
                 self.cache = expected / "ibrik"
-                env = {"IBRIK_CACHE_DIR": "", "XDG_CACHE_HOME": variable, "HOME": home}
+                env: Variables = {"IBRIK_CACHE_DIR": "", "XDG_CACHE_HOME": variable, "HOME": home}
                 self.assert_makes(self.log(env=env))
                 self.assertEqual(len(self.snapshots()), 1)
 
@@ -79,7 +79,7 @@ class Damage(SnapshotTest):
     def test_cut_short(self) -> None:
         for size in (0, 5, 4096, 1 << 20):
             with self.subTest(size):
-                self.assert_rebuilt_after(lambda file, size=size: os.truncate(file, size))
+                self.assert_rebuilt_after(lambda file: os.truncate(file, size))
 
     def test_one_bit_changed_with_size_and_time_kept(self) -> None:
         def flip(file: Path, share: float) -> None:
@@ -89,7 +89,7 @@ class Damage(SnapshotTest):
 
         for share in (0, 0.3, 0.99, 1):
             with self.subTest(share):
-                self.assert_rebuilt_after(lambda file, share=share: flip(file, share))
+                self.assert_rebuilt_after(lambda file: flip(file, share))
 
     def test_snapshot_of_another_key(self) -> None:
         def replace(file: Path) -> None:
@@ -100,7 +100,11 @@ class Damage(SnapshotTest):
         self.assert_rebuilt_after(replace)
 
     def test_pipe_in_its_place(self) -> None:
-        self.assert_rebuilt_after(lambda file: (file.unlink(), os.mkfifo(file)))
+        def replace(file: Path) -> None:
+            file.unlink()
+            os.mkfifo(file)
+
+        self.assert_rebuilt_after(replace)
 
     def test_damaged_seal_only_costs_a_check(self) -> None:
         self.make_snapshot().with_suffix(".seal").write_bytes(b"damaged")

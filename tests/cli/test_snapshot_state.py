@@ -27,7 +27,7 @@ class SameAsCold(SnapshotTest):
 
     def test_settings_that_are_patched_share_one_snapshot(self) -> None:
         self.write("other/Surroundings.class", surroundings_class())
-        for options in (
+        patched: tuple[list[str], ...] = (
             [],
             ["-Xint", "-Xmx48m", "-Xss2m", "-XX:ActiveProcessorCount=7"],
             ["-XX:MaxDirectMemorySize=1m"],
@@ -40,7 +40,8 @@ class SameAsCold(SnapshotTest):
             ["--add-opens=java.base/java.lang=ALL-UNNAMED", "--add-reads=java.sql=ALL-UNNAMED"],
             ["--add-exports=java.base/sun.nio.ch=ALL-UNNAMED"],
             ["--add-opens=absent/p=ALL-UNNAMED"],
-        ):
+        )
+        for options in patched:
             with self.subTest(options):
                 self.assert_same(*options)
         self.assert_same(env={"TZ": "America/Lima", "LD_LIBRARY_PATH": "/e", "CLASSPATH": "other"})

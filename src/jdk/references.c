@@ -18,9 +18,12 @@ void jdk_references_pending(Thread *self)
 MAY_GC void jdk_register_finalizer(Thread *self, Handle object)
 {
     KNOWN_METHOD(register_method, "java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V");
-    call_java(self, known_method(self, &register_method), object);
+    if (!options.ignore_finalizers)
+        call_java(self, known_method(self, &register_method), object);
 }
 
+/* With --finalization=disabled nothing is ever registered, so the library need not know, and one
+ * snapshot serves both. */
 JVM_EXPORT jboolean JVM_IsFinalizationEnabled(UNUSED JNIEnv *env)
 {
     return JNI_TRUE;

@@ -84,6 +84,7 @@ typedef struct {
     bool assert_user, assert_system; /* -ea, -esa */
     bool null_messages;              /* -XX:+ShowCodeDetailsInExceptionMessages */
     bool ignore_explicit_gc;         /* -XX:+DisableExplicitGC */
+    bool ignore_finalizers;          /* --finalization=disabled */
     bool exit_on_out_of_memory;      /* -XX:+ExitOnOutOfMemoryError */
     bool container_support;          /* -XX:+UseContainerSupport */
     void (*exit_hook)(int status);   /* the invocation interface's "exit" option, or NULL */

@@ -187,6 +187,24 @@ static bool set_share(const Use *use)
     return true;
 }
 
+static bool set_finalization(const Use *use)
+{
+    options.ignore_finalizers = strcmp(use->value, "disabled") == 0;
+    return options.ignore_finalizers || strcmp(use->value, "enabled") == 0 || reject(use);
+}
+
+static bool set_unsafe_access(const Use *use)
+{
+    static const char modes[][6] = {"allow", "warn", "debug", "deny"};
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        if (strcmp(use->value, modes[i]) == 0) {
+            add_property("sun.misc.unsafe.memory.access", use->value);
+            return true;
+        }
+    }
+    return reject(use);
+}
+
 static bool define_property(const Use *use)
 {
     size_t length = strcspn(use->value, "=");
@@ -343,6 +361,10 @@ static const Option table[] = {
      "whether to use the cache; dump fills it and exits"},
     {"-Xbootclasspath/a:<path>", append_boot_path, NULL, NULL, "append to the boot class path"},
     {"--enable-preview", set_flag, &options.preview, NULL, "allow this release's preview features"},
+    {"--finalization=<enabled|disabled>", set_finalization, NULL, "finalization value",
+     "whether finalize() is ever called"},
+    {"--sun-misc-unsafe-memory-access=<allow|warn|debug|deny>", set_unsafe_access, NULL,
+     "access mode", "what happens when sun.misc.Unsafe touches memory; JDK 25"},
     {"-Xrs", set_flag, &options.reduce_signals, NULL, "leave HUP, INT, TERM and QUIT alone"},
     {"-XX:+ReduceSignalUsage", set_flag, &options.reduce_signals, NULL, NULL},
     {"-XX:+ShowCodeDetailsInExceptionMessages", set_flag, &options.null_messages, NULL,
@@ -374,6 +396,8 @@ static const Option table[] = {
      "override a module's classes"},
     {"--enable-native-access=<modules>", add_numbered_property, &parsing.native_access,
      "jdk.module.enable.native.access", "allow restricted native operations"},
+    {"--illegal-native-access=<allow|warn|deny>", set_property, NULL,
+     "jdk.module.illegal.native.access", "what happens in other modules; JDK 25"},
 
     {"-verbose:gc", set_flag, &options.log_gc, NULL, "log collections"},
     {"-XX:+PrintGC", set_flag, &options.log_gc, NULL, NULL},

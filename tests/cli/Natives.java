@@ -20,6 +20,8 @@ public class Natives {
 
     private static native byte checked(int value);
 
+    private static native long utfLengthIfVirtual(Thread thread, String text);
+
     private synchronized native double mix(
             byte a, long b, int[] c, float d, char e, double f, String g, long h, boolean i);
 
@@ -29,8 +31,18 @@ public class Natives {
             case "overflow" -> recurse(0);
             case "hot" -> callWhileCollecting();
             case "atomics" -> updateTruncatedFile();
+            case "newest" -> useNewestFunctions();
             default -> throw new IllegalArgumentException(args[0]);
         }
+    }
+
+    private static void useNewestFunctions() throws ReflectiveOperationException {
+        Runnable nothing = () -> {};
+        var start = Thread.class.getMethod("startVirtualThread", Runnable.class);
+        for (Thread thread : new Thread[] {null, new Thread(), (Thread) start.invoke(null, nothing)}) {
+            System.out.print(utfLengthIfVirtual(thread, "a\0\u20ac") + ";");
+        }
+        System.out.println();
     }
 
     private static void callWhileCollecting() throws InterruptedException {

@@ -23,3 +23,14 @@ JNIEXPORT jdouble Java_Natives_mix(JNIEnv *env, jobject self, jbyte a, jlong b, 
     jsize length = g ? (*env)->GetStringLength(env, g) : -1;
     return (self != NULL) + a + 2.0 * b + 3.0 * first + 5.0 * d + e + 7 * f + length + 11.0 * h + i;
 }
+
+/* By index, since the jni.h of release 17 has neither function. */
+JNIEXPORT jlong Java_Natives_utfLengthIfVirtual(JNIEnv *env, jclass cls, jobject thread,
+                                                jstring text)
+{
+    (void)cls;
+    void *const *table = (void *const *)*env;
+    jboolean (*is_virtual)(JNIEnv *, jobject) = table[234];
+    jlong (*utf_length)(JNIEnv *, jstring) = table[235];
+    return is_virtual(env, thread) ? utf_length(env, text) : -1;
+}

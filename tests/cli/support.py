@@ -5,6 +5,7 @@ from __future__ import annotations
 import atexit
 import functools
 import os
+import re
 import resource
 import shutil
 import subprocess
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[2]
 IBRIK = Path(os.environ.get("IBRIK", ROOT / "build" / "bin" / "ibrik")).absolute()
 JDK = Path(os.environ["JAVA_HOME"]).resolve()
 HOTSPOT = JDK / "bin" / "java"
+RELEASE = int(re.findall(r'^JAVA_VERSION="(\d+)', (JDK / "release").read_text(), re.MULTILINE)[0])
 
 Outcome = subprocess.CompletedProcess[str]
 Variables = Mapping[str, str | Path | None]  # None unsets one.

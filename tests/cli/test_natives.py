@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import signal
 import subprocess
+import unittest
 from pathlib import Path
 
-from support import HOTSPOT, JDK, VmTest
+from support import HOTSPOT, JDK, RELEASE, VmTest
 
 HERE = Path(__file__).parent
 MODES = ("-Xint", "-Xmixed", "-XX:+CompileEarly")
@@ -34,6 +35,15 @@ class Natives(VmTest):
         for mode in MODES:
             with self.subTest(mode):
                 self.assert_prints(self.java(mode, "Natives", "atomics"), "1024000 1024000 1024000")
+
+    @unittest.skipIf(RELEASE < 21, "it needs a virtual thread")
+    def test_functions_that_later_releases_added(self) -> None:
+        self.assert_prints(self.java("Natives", "newest"), "-1;-1;6;")
+
+    @unittest.skipIf(RELEASE < 25, "JNI became restricted in release 24")
+    def test_native_access_can_be_denied(self) -> None:
+        options = ["--illegal-native-access=deny", "Natives", "hot"]
+        self.assert_refused(options, "IllegalCallerException")
 
     def test_an_overflow_of_the_c_stack_is_reported(self) -> None:
         outcome = self.java("Natives", "overflow")

@@ -11,6 +11,7 @@
 #include "link/classes.h"
 #include "runtime/exceptions.h"
 #include "runtime/safepoint.h"
+#include "runtime/strings.h"
 
 enum { VERSION_3 = 0x20030000, VERSION_4 = 0x20040000, NS_PER_MS = 1000000 };
 
@@ -258,9 +259,19 @@ static jlong set_pool_threshold(JNIEnv *env)
 
 /* ---- Diagnostics ---- */
 
-static jint dump_heap(JNIEnv *env)
+static jint dump_heap(JNIEnv *env, jstring file)
 {
-    throw_unsupported(env, "heap dumps");
+    JNI_ENTER(env);
+    if (!file) {
+        exception_throw(self, LANG(NullPointerException), "Output file name cannot be null.");
+        return -1;
+    }
+    AUTO_FREE char *path = string_to_text(jni_ref(file));
+    Error error;
+    service_dump_heap(self, path, &error);
+    if (error.kind == ERROR_NONE)
+        return 0;
+    exception_throw(self, "java/io/IOException", "%s", error.message);
     return -1;
 }
 

@@ -1,9 +1,7 @@
 #include "jdk/management_locks.h"
 
-#include "base/bitset.h"
 #include "classfile/bytecode.h"
-#include "gc/scan.h"
-#include "gc/spaces.h"
+#include "gc/trace.h"
 #include "model/upcalls.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
@@ -96,46 +94,22 @@ HeldLocks locks_held_monitors(Thread *self, StackWalk walk, LockView locks, uint
 /* ---- Synchronizers ---- */
 
 typedef struct {
-    RefVisitor visitor;
-    BitSet seen; /* by Ref */
-    VECTOR(Ref) unscanned;
-} Tracer;
+    Thread *self;
+    const Class *synchronizer;
+    HeldLocks held;
+} Search;
 
-static void reach(RefVisitor *visitor, Ref *slot)
+static void note_if_held(Ref object, void *context)
 {
-    Tracer *tracer = (Tracer *)visitor;
-    if (ref_is_null(*slot) || bitset_test(tracer->seen, slot->bits))
-        return;
-    bitset_set(tracer->seen, slot->bits);
-    VECTOR_PUSH(&tracer->unscanned, *slot);
-}
-
-static void reach_run(void *tracer, Ref *first, Ref *end)
-{
-    for (Ref *slot = first; slot < end; slot++)
-        reach(tracer, slot);
+    Search *search = context;
+    if (!ref_is_null(owner_of(object, search->synchronizer)))
+        VECTOR_PUSH(&search->held, (HeldLock){handle_new(search->self, object), -1});
 }
 
 HeldLocks locks_held_synchronizers(Thread *self)
 {
-    HeldLocks held = {0};
-    const Class *synchronizer = link_loaded_boot_class(SYNCHRONIZER);
-    if (!synchronizer)
-        return held;
-
-    uint32_t ref_limit = ref_at(heap.end).bits;
-    AUTO_FREE uint64_t *words = xcalloc(bitset_word_count(ref_limit), sizeof *words);
-    Tracer tracer = {.visitor = {reach}, .seen = {words, ref_limit}};
-    heap_visit_roots(&tracer.visitor);
-    link_visit_roots(&tracer.visitor);
-    while (tracer.unscanned.count > 0) {
-        Ref object = VECTOR_POP(&tracer.unscanned);
-        Class *cls = object_class(object);
-        if (!ref_is_null(owner_of(object, synchronizer)))
-            VECTOR_PUSH(&held, (HeldLock){handle_new(self, object), -1});
-        reach(&tracer.visitor, &cls->mirror);
-        scan_runs(ref_address(object), cls, reach_run, &tracer);
-    }
-    VECTOR_FREE(&tracer.unscanned);
-    return held;
+    Search search = {.self = self, .synchronizer = link_loaded_boot_class(SYNCHRONIZER)};
+    if (search.synchronizer)
+        heap_trace(note_if_held, &search);
+    return search.held;
 }

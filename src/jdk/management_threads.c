@@ -4,6 +4,7 @@
 #include "jdk/management.h"
 #include "jdk/management_locks.h"
 #include "jdk/object_arrays.h"
+#include "jdk/roster.h"
 #include "jdk/stack_traces.h"
 #include "jdk/threads.h"
 #include "jni/entry.h"
@@ -23,55 +24,6 @@ KNOWN_METHOD(info_constructor, THREAD_INFO, "<init>",
 enum { STATE_IN_NATIVE = 0x400000, NS_PER_MS = 1000000 };
 
 bool management_shows_contention;
-
-/* ---- Finding threads ---- */
-
-typedef struct {
-    int64_t id;
-    Thread *thread;
-} RosterEntry;
-
-/* The Java threads, sorted by id. It is good until roster_close, and the world stands still. */
-typedef VECTOR(RosterEntry) Roster;
-
-static int compare_ids(const void *a, const void *b)
-{
-    int64_t left = ((const RosterEntry *)a)->id, right = ((const RosterEntry *)b)->id;
-    return (left > right) - (left < right);
-}
-
-MAY_GC static Roster roster_open(Thread *self)
-{
-    threads_start_deferred(self);
-    safepoint_begin(self);
-    Roster roster = {0};
-    for (Thread *thread = threads_first(); thread; thread = thread->next) {
-        if (!ref_is_null(thread->object))
-            VECTOR_PUSH(&roster, (RosterEntry){jdk_thread_id(thread->object), thread});
-    }
-    qsort(roster.items, roster.count, sizeof(RosterEntry), compare_ids);
-    return roster;
-}
-
-static void roster_close(Thread *self, Roster *roster)
-{
-    safepoint_end(self);
-    VECTOR_FREE(roster);
-}
-
-/* Returns the thread's position, or the roster's count if it is not there. */
-static uint32_t roster_position(const Roster *roster, int64_t id)
-{
-    RosterEntry key = {.id = id};
-    const RosterEntry *entry = bsearch(&key, roster->items, roster->count, sizeof key, compare_ids);
-    return entry ? (uint32_t)(entry - roster->items) : roster->count;
-}
-
-static Thread *roster_find(const Roster *roster, int64_t id)
-{
-    uint32_t position = roster_position(roster, id);
-    return position < roster->count ? roster->items[position].thread : NULL;
-}
 
 /* ---- Time and memory ---- */
 
@@ -302,48 +254,16 @@ jint management_thread_infos(JNIEnv *env, jlongArray ids, jint depth, jobjectArr
 
 /* ---- Deadlocks ---- */
 
-typedef VECTOR(Handle) Handles;
-
-/* The position of the thread that the one at `position` waits for, or the roster's count. */
-static uint32_t blocker_of(const Roster *roster, uint32_t position, bool monitors_only)
-{
-    const Thread *thread = roster->items[position].thread;
-    bool parked = thread->activity == ACTIVITY_PARKED || thread->activity == ACTIVITY_TIMED_PARKED;
-    if (thread->activity != ACTIVITY_BLOCKED && (monitors_only || !parked))
-        return roster->count;
-    Ref owner = locks_awaited(thread).owner;
-    if (ref_is_null(owner) || (!parked && ref_equals(owner, thread->object)))
-        return roster->count;
-    return roster_position(roster, jdk_thread_id(owner));
-}
-
-/* A thread waits for at most one other, so a search is a path, and a cycle is where a path meets
- * itself. */
-static Handles find_cycles(Thread *self, const Roster *roster, bool monitors_only)
-{
-    Handles found = {0};
-    AUTO_FREE uint32_t *path_of = xcalloc(roster->count + 1, sizeof *path_of);
-    for (uint32_t path = 1; path <= roster->count; path++) {
-        uint32_t at = path - 1;
-        for (; at < roster->count && !path_of[at]; at = blocker_of(roster, at, monitors_only))
-            path_of[at] = path;
-        if (path_of[at] != path)
-            continue;
-        uint32_t first = at;
-        do {
-            VECTOR_PUSH(&found, handle_new(self, roster->items[at].thread->object));
-            at = blocker_of(roster, at, monitors_only);
-        } while (at != first);
-    }
-    return found;
-}
-
 jobjectArray management_deadlocks(JNIEnv *env, jboolean monitors_only)
 {
     JNI_ENTER(env);
     Class *cls = known_class(self, &thread_class);
     Roster roster = roster_open(self);
-    Handles found = find_cycles(self, &roster, monitors_only);
+    Deadlocks deadlocks = roster_deadlocks(&roster, monitors_only);
+    VECTOR(Handle) found = {0};
+    VECTOR_FOR_EACH(deadlocked, &deadlocks)
+        VECTOR_PUSH(&found, handle_new(self, deadlocked->thread->object));
+    VECTOR_FREE(&deadlocks);
     roster_close(self, &roster);
 
     Ref array = found.count > 0 ? object_array_new(self, cls, found.count) : REF_NULL;

@@ -1,8 +1,12 @@
 /* perf.c - jdk.internal.perf.Perf. The library keeps counters through it, which no tool can read
  * from outside. They lie in the metaspace, so that their buffers stay good in a snapshot. */
+#include <glob.h>
+#include <sys/mman.h>
+
 #include "base/os.h"
 #include "jdk/natives.h"
 #include "runtime/exceptions.h"
+#include "runtime/known.h"
 #include "runtime/objects.h"
 
 #define PERF "jdk/internal/perf/Perf"
@@ -52,12 +56,40 @@ VM_NATIVE(high_resolution_frequency, PERF, "highResFrequency", "()J")
     return slot_of_long(1000 * 1000 * 1000);
 }
 
-VM_NATIVE(refuse_attach, PERF, "attach", NULL)
+/* For jps and jcmd, which read what another VM has announced. */
+static MAY_GC Slot map_counters(Thread *self, int32_t pid)
 {
-    exception_throw(self, LANG(IllegalArgumentException),
-                    "Ibrik cannot attach to a VM's performance counters");
-    return SLOT_ZERO;
+    AUTO_FREE char *pattern = text_format("/tmp/hsperfdata_*/%d", pid);
+    glob_t found;
+    MappedFile file;
+    Error ignored;
+    bool is_mapped =
+        glob(pattern, 0, NULL, &found) == 0 && file_map(&file, found.gl_pathv[0], &ignored);
+    globfree(&found);
+    if (!is_mapped || file.bytes.size == 0) {
+        exception_throw(self, LANG(IllegalArgumentException), "Process not found");
+        return SLOT_ZERO;
+    }
+    int32_t size = (int32_t)MIN(file.bytes.size, INT32_MAX);
+    return slot_of_ref(jdk_new_direct_buffer(self, (void *)file.bytes.data, size));
 }
 
-VM_NATIVE_ALIAS(refuse_attach, PERF, "attach0", NULL);
-VM_NATIVE_ALIAS(refuse_attach, PERF, "detach", NULL);
+VM_NATIVE(attach_as_user, PERF, "attach", "(Ljava/lang/String;II)Ljava/nio/ByteBuffer;")
+{
+    return map_counters(self, ARG(2).i);
+}
+
+VM_NATIVE(attach, PERF, "attach0", "(I)Ljava/nio/ByteBuffer;")
+{
+    return map_counters(self, ARG(1).i);
+}
+
+VM_NATIVE(detach, PERF, "detach", NULL)
+{
+    KNOWN_FIELD(address, "java/nio/Buffer", "address");
+    KNOWN_FIELD(capacity, "java/nio/Buffer", "capacity");
+
+    Ref buffer = ARG(1).ref;
+    munmap(KNOWN(void *, buffer, address), (size_t)KNOWN(int32_t, buffer, capacity));
+    return SLOT_ZERO;
+}

@@ -1,4 +1,4 @@
-/* signals.c - signals that Java handles, and the thread dump on SIGQUIT.
+/* signals.c - signals that Java handles, and SIGQUIT.
  *
  * A handler only counts the signal and wakes a listener, which is a bare OS thread until the first
  * signal comes. Only then does it join the VM as "Signal Dispatcher".
@@ -13,7 +13,6 @@
 #include "jni/entry.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
-#include "runtime/stack_walk.h"
 #include "runtime/state.h"
 
 /* What jdk.internal.misc.Signal passes and expects in place of a handler's address. */
@@ -21,6 +20,9 @@
 #define HANDLER_JAVA ((void *)2)
 
 #define LISTENER_STACK_SIZE MB
+
+/* A run that ends sooner never pays for being listed by jps. */
+enum { ANNOUNCE_AFTER_MS = 100 };
 enum { BOOT_POLL_MICROSECONDS = 1000 };
 
 KNOWN_METHOD(signal_dispatch, "jdk/internal/misc/Signal", "dispatch", "(I)V");
@@ -46,28 +48,12 @@ static sighandler_t install(int signal, sighandler_t handler)
 
 /* ---- The listener ---- */
 
-MAY_GC static void dump_threads(Thread *self)
-{
-    safepoint_begin(self);
-    dprintf(STDOUT_FILENO, "Full thread dump Ibrik " IBRIK_VERSION ":\n");
-    for (const Thread *thread = threads_first(); thread; thread = thread->next) {
-        if (ref_is_null(thread->object))
-            continue;
-        AUTO_FREE char *name = jdk_thread_name(thread->object);
-        dprintf(STDOUT_FILENO, "\n\"%s\" #%lld%s\n", name, (long long)jdk_thread_id(thread->object),
-                thread->daemon ? " daemon" : "");
-        for (StackWalk walk = stack_walk(thread); stack_walk_next(&walk);)
-            activation_print(STDOUT_FILENO, walk.at);
-    }
-    safepoint_end(self);
-}
-
 MAY_GC static void dispatch_pending(Thread *self)
 {
     for (int signal = 1; signal < NSIG; signal++) {
         for (uint32_t count = EXCHANGE(&pending[signal], 0); count > 0; count--) {
             if (signal == SIGQUIT)
-                dump_threads(self);
+                service_quit_signalled(self);
             else
                 call_java(self, known_method(self, &signal_dispatch), signal);
             exception_describe(self);
@@ -97,6 +83,9 @@ static Thread *join_vm(void)
 
 static _Noreturn void *listen_for_signals(UNUSED void *argument)
 {
+    futex_wait(&arrivals, 0, deadline_after(ANNOUNCE_AFTER_MS, 1000 * 1000));
+    service_announce();
+
     Thread *self = NULL;
     for (uint32_t seen = 0;;) {
         seen = await_arrival(seen);

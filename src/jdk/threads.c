@@ -116,6 +116,11 @@ int64_t jdk_thread_id(Ref object)
     return KNOWN(int64_t, object, thread_id);
 }
 
+int32_t jdk_thread_priority(Ref object)
+{
+    return PLATFORM(int32_t, object, thread_priority);
+}
+
 char *jdk_thread_name(Ref object)
 {
     Ref name = KNOWN(Ref, object, thread_name);

@@ -47,6 +47,8 @@ MAY_GC Ref jdk_all_threads(Thread *self);
 /* Thread.getId of a thread's object. */
 int64_t jdk_thread_id(Ref object);
 
+int32_t jdk_thread_priority(Ref object);
+
 /* Thread.getName of a thread's object, in memory that the caller frees. */
 char *jdk_thread_name(Ref object);
 

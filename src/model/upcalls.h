@@ -163,3 +163,18 @@ MAY_GC Ref jdk_resolve_constant(Thread *self, Class *from, uint16_t index);
 MAY_GC bool jdk_link_call_site(Thread *self, Class *from, uint16_t index, JdkLinkage *linkage);
 MAY_GC bool jdk_link_handle_call(Thread *self, Class *from, uint16_t index, Method *declared,
                                  JdkLinkage *linkage);
+
+/* ---- service ---- */
+
+/* Answers SIGQUIT: opens the attach socket if a tool has asked for that, or else dumps the threads.
+ */
+MAY_GC void service_quit_signalled(Thread *self);
+
+/* Makes the process known to jps. Any OS thread may call it. */
+void service_announce(void);
+
+/* Writes an HPROF file. Afterwards `error` is ERROR_NONE, or says what went wrong. */
+MAY_GC void service_dump_heap(Thread *self, const char *path, Error *error);
+
+/* Does so at the first OutOfMemoryError, if the options ask for it. */
+MAY_GC void service_out_of_memory(Thread *self, const char *message);

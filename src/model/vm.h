@@ -86,16 +86,19 @@ typedef struct {
     bool ignore_explicit_gc;         /* -XX:+DisableExplicitGC */
     bool ignore_finalizers;          /* --finalization=disabled */
     bool exit_on_out_of_memory;      /* -XX:+ExitOnOutOfMemoryError */
-    bool container_support;          /* -XX:+UseContainerSupport */
-    void (*exit_hook)(int status);   /* the invocation interface's "exit" option, or NULL */
-    bool interpret_only;             /* -Xint */
-    bool compile_early;              /* -XX:+CompileEarly: compile at once, and wait for it */
-    bool stress_deoptimization;      /* -XX:+StressDeoptimization */
-    bool general_call_sites;         /* -XX:+GeneralCallSites */
-    bool stress_gc;                  /* -XX:+StressGC */
-    bool verify_heap;                /* -XX:+VerifyHeap */
-    bool print_compilation;          /* -XX:+PrintCompilation */
-    bool perf_map;                   /* -XX:+PerfMap */
+    bool dump_on_out_of_memory;      /* -XX:+HeapDumpOnOutOfMemoryError */
+    const char *heap_dump_path;      /* a file or a directory, or NULL */
+    bool no_attach, no_perf_data;
+    bool container_support;        /* -XX:+UseContainerSupport */
+    void (*exit_hook)(int status); /* the invocation interface's "exit" option, or NULL */
+    bool interpret_only;           /* -Xint */
+    bool compile_early;            /* -XX:+CompileEarly: compile at once, and wait for it */
+    bool stress_deoptimization;    /* -XX:+StressDeoptimization */
+    bool general_call_sites;       /* -XX:+GeneralCallSites */
+    bool stress_gc;                /* -XX:+StressGC */
+    bool verify_heap;              /* -XX:+VerifyHeap */
+    bool print_compilation;        /* -XX:+PrintCompilation */
+    bool perf_map;                 /* -XX:+PerfMap */
     bool log_gc;
     bool log_cache;
     bool log_class_loading;

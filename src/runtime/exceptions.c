@@ -76,6 +76,7 @@ void exception_throw_out_of_memory(Thread *self, const char *message)
     const RuntimeState *state = vm->runtime;
     if (!state->out_of_memory_class)
         fail_boot("java.lang.OutOfMemoryError", message);
+    service_out_of_memory(self, message);
     if (options.exit_on_out_of_memory) {
         dprintf(STDOUT_FILENO, "Terminating due to java.lang.OutOfMemoryError: %s\n", message);
         _exit(OUT_OF_MEMORY_STATUS);

@@ -101,6 +101,12 @@ static bool set_flag(const Use *use)
     return true;
 }
 
+static bool set_opposite_flag(const Use *use)
+{
+    *(bool *)use->option->target = use->value[0] == '-';
+    return true;
+}
+
 static bool clear_flag(const Use *use)
 {
     *(bool *)use->option->target = false;
@@ -349,6 +355,15 @@ static const Option table[] = {
     {"-XX:+DisableExplicitGC", set_flag, &options.ignore_explicit_gc, NULL, "ignore System.gc()"},
     {"-XX:+ExitOnOutOfMemoryError", set_flag, &options.exit_on_out_of_memory, NULL,
      "exit with status 3 when the heap is full"},
+    {"-XX:+HeapDumpOnOutOfMemoryError", set_flag, &options.dump_on_out_of_memory, NULL,
+     "write an HPROF file when the heap is first full"},
+    {"-XX:HeapDumpPath=<path>", set_text, &options.heap_dump_path, NULL,
+     "that file, or its directory"},
+    {"-XX:+DisableAttachMechanism", set_flag, &options.no_attach, NULL,
+     "refuse jcmd, jstack and agents that attach"},
+    {"-XX:+PerfDisableSharedMem", set_flag, &options.no_perf_data, NULL, "do not be listed by jps"},
+    {"-XX:+UsePerfData", set_opposite_flag, &options.no_perf_data, NULL,
+     "be listed by jps; on by default"},
 
     {"-Xint", set_execution_mode, NULL, NULL, "only interpret"},
     {"-Xmixed", set_execution_mode, NULL, NULL, "compile hot methods; the default"},

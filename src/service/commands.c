@@ -1,0 +1,174 @@
+#include "service/commands.h"
+
+#include "gc/heap.h"
+#include "jdk/agents.h"
+#include "jdk/properties.h"
+#include "runtime/call.h"
+#include "runtime/exceptions.h"
+#include "service/reports.h"
+
+#define VM_SUPPORT "jdk/internal/vm/VMSupport"
+
+static bool has_option(const char *words, const char *option)
+{
+    size_t length = strlen(option);
+    for (const char *at = words; (at = strstr(at, option)); at += length)
+        if ((at == words || at[-1] == ' ') &&
+            (!at[length] || at[length] == ' ' || strncmp(at + length, "=true", 5) == 0))
+            return true;
+    return false;
+}
+
+MAY_GC static bool append_properties(Thread *self, Text *out, KnownMethod *serializer)
+{
+    Ref bytes = call_java(self, known_method(self, serializer)).ref;
+    if (!ref_is_null(exception_take(self))) {
+        text_append(out, "The properties cannot be read\n");
+        return false;
+    }
+    text_append_n(out, ARRAY_DATA(char, bytes), (size_t)array_length(bytes));
+    return true;
+}
+
+MAY_GC static bool dump_heap(Thread *self, Text *out, const char *path, bool overwrite)
+{
+    Error error;
+    if (!*path)
+        text_append(out, "The name of a file is needed\n");
+    else if (!report_heap(self, out, path, overwrite, &error))
+        text_printf(out, "%s\n", error.message);
+    return *path;
+}
+
+/* ---- Commands, each given the rest of its line ---- */
+
+MAY_GC static bool print_threads(Thread *self, const char *words, Text *out)
+{
+    report_threads(self, out, has_option(words, "-l"));
+    return true;
+}
+
+MAY_GC static bool print_histogram(Thread *self, UNUSED const char *words, Text *out)
+{
+    report_histogram(self, out);
+    return true;
+}
+
+/* The file's name follows the options, and is in quotes if it has spaces. */
+MAY_GC static bool dump_heap_command(Thread *self, const char *words, Text *out)
+{
+    const char *name = words;
+    while (*name == '-') {
+        name += strcspn(name, " ");
+        name += strspn(name, " ");
+    }
+    if (strncmp(name, "filename=", strlen("filename=")) == 0)
+        name += strlen("filename=");
+    char end[] = {*name == '"' || *name == '\'' ? *name++ : ' ', '\0'};
+    AUTO_FREE char *path = text_format("%.*s", (int)strcspn(name, end), name);
+    return dump_heap(self, out, path, has_option(words, "-overwrite"));
+}
+
+MAY_GC static bool collect(Thread *self, UNUSED const char *words, UNUSED Text *out)
+{
+    heap_collect(self);
+    return true;
+}
+
+MAY_GC static bool print_properties(Thread *self, UNUSED const char *words, Text *out)
+{
+    KNOWN_METHOD(serialize, VM_SUPPORT, "serializePropertiesToByteArray", "()[B");
+    return append_properties(self, out, &serialize);
+}
+
+MAY_GC static bool print_agent_properties(Thread *self, UNUSED const char *words, Text *out)
+{
+    KNOWN_METHOD(serialize, VM_SUPPORT, "serializeAgentPropertiesToByteArray", "()[B");
+    return append_properties(self, out, &serialize);
+}
+
+static bool print_version(UNUSED Thread *self, UNUSED const char *words, Text *out)
+{
+    text_printf(out, "Ibrik version " IBRIK_VERSION "\nJDK %u\n", vm->release);
+    return true;
+}
+
+static bool print_command_line(UNUSED Thread *self, UNUSED const char *words, Text *out)
+{
+    const char *command = properties_option("sun.java.command");
+    text_append(out, "VM Arguments:\njvm_args:");
+    VECTOR_FOR_EACH(argument, &options.arguments)
+        text_printf(out, " %s", *argument);
+    text_printf(out, "\njava_command: %s\n", command ? command : "<unknown>");
+    return true;
+}
+
+static bool print_help(Thread *self, const char *words, Text *out);
+
+typedef struct {
+    const char *name;      /* for jcmd, or NULL */
+    const char *operation; /* of the attach protocol that does the same, or NULL */
+    bool (*run)(Thread *self, const char *words, Text *out);
+} Command;
+
+static const Command commands[] = {
+    {"GC.class_histogram", "inspectheap", print_histogram},
+    {"GC.heap_dump", NULL, dump_heap_command},
+    {"GC.run", NULL, collect},
+    {"Thread.print", "threaddump", print_threads},
+    {"VM.command_line", NULL, print_command_line},
+    {"VM.system_properties", "properties", print_properties},
+    {"VM.version", NULL, print_version},
+    {"help", NULL, print_help},
+    {NULL, "agentProperties", print_agent_properties},
+};
+
+static bool print_help(UNUSED Thread *self, UNUSED const char *words, Text *out)
+{
+    text_append(out, "The following commands are available:\n");
+    for (const Command *command = commands; command->name; command++)
+        text_printf(out, "%s\n", command->name);
+    return true;
+}
+
+MAY_GC static bool run_line(Thread *self, const char *line, Text *out)
+{
+    size_t length = strcspn(line, " ");
+    for (const Command *command = commands; command->name; command++)
+        if (strlen(command->name) == length && strncmp(command->name, line, length) == 0)
+            return command->run(self, line + length + strspn(line + length, " "), out);
+    text_printf(out, "Ibrik has no diagnostic command %.*s; \"help\" lists those that it has\n",
+                (int)length, line);
+    return false;
+}
+
+/* The client reads the agent's status, or what went wrong, from an answer that counts as good. */
+MAY_GC static bool load_agent(Thread *self, const Request *request, Text *out)
+{
+    Agent agent = {request->arguments[0], request->arguments[2],
+                   strcmp(request->arguments[1], "true") == 0};
+    int32_t status;
+    Error error;
+    if (agent_attach(self, &agent, &status, &error))
+        text_printf(out, "return code: %d\n", status);
+    else
+        text_printf(out, "%s\n", error.message);
+    return true;
+}
+
+bool command_run(Thread *self, const Request *request, Text *out)
+{
+    HANDLE_SCOPE(self);
+    const char *operation = request->operation;
+    if (strcmp(operation, "jcmd") == 0)
+        return run_line(self, request->arguments[0], out);
+    if (strcmp(operation, "load") == 0)
+        return load_agent(self, request, out);
+    if (strcmp(operation, "dumpheap") == 0)
+        return dump_heap(self, out, request->arguments[0], false);
+    for (const Command *command = commands; command < commands + COUNT_OF(commands); command++)
+        if (command->operation && strcmp(command->operation, operation) == 0)
+            return command->run(self, request->arguments[0], out);
+    text_printf(out, "Operation %s not recognized!\n", operation);
+    return false;
+}

@@ -35,7 +35,7 @@ class Modes(SnapshotTest):
 
     def test_default_directories(self) -> None:
         home, caches = self.folder / "home", self.folder / "caches"
-        for variable, expected in ((caches, caches), ("relative", home / ".cache")):
+        for variable, expected in ((caches, caches), (Path("relative"), home / ".cache")):
             with self.subTest(variable):
                 self.cache = expected / "ibrik"
                 env: Variables = {"IBRIK_CACHE_DIR": "", "XDG_CACHE_HOME": variable, "HOME": home}

@@ -26,6 +26,8 @@ STRESS_GC_CASES = (
     "execution/Handles",
     "execution/Reflection",
     "execution/StackWalking",
+    "modern/ForeignFunctions",
+    "modern/ForeignThreads",
     "threads/Interrupts",
     "platform/ProxiesAndSerialization",
 )

@@ -183,7 +183,7 @@ MAY_GC static void call_handle(Thread *self, const Upcall *upcall, ForeignRegist
     const HandleUpcall *plan = (const HandleUpcall *)upcall;
     ForeignResults results = plan->results;
     uint64_t buffer[FOREIGN_MAX_RESULTS * FOREIGN_VECTOR_SIZE / sizeof(uint64_t)];
-    Slot slots[MAX_ARGUMENT_SLOTS];
+    Slot slots[1 + 2 * plan->move_count];
     slots[0] = slot_of_ref(handle_get(upcall->target));
     for (const UpcallMove *move = plan->moves; move < plan->moves + plan->move_count; move++) {
         bool is_buffer = move->from.kind == FOREIGN_RESULTS;

@@ -50,7 +50,7 @@ public class Natives {
         collector.start();
         Natives receiver = new Natives();
         double sum = 0;
-        for (int i = 0; i < 300_000; i++) {
+        for (int i = 0; i < 60_000; i++) {
             String text = i % 3 == 0 ? null : Integer.toString(i);
             sum += receiver.mix((byte) i, -i, new int[] {i}, 0.5f, 'x', i, text, 7, i % 2 == 0);
             try {

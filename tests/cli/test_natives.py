@@ -50,3 +50,29 @@ class Natives(VmTest):
         self.assertEqual(outcome.returncode, -signal.SIGABRT, outcome.stderr)
         self.assertIn("libnatives.so", outcome.stderr)
         self.assertIn("at Natives.recurse(Native Method)", outcome.stderr)
+
+
+@unittest.skipUnless('JAVA_VERSION="25' in (JDK / "release").read_text(), "needs JDK 25")
+class Upcalls(VmTest):
+    def setUp(self) -> None:
+        super().setUp()
+        subprocess.run(
+            [JDK / "bin" / "javac", "-d", self.folder, HERE / "Upcalls.java"], check=True
+        )
+
+    def test_endless_recursion_through_c_throws_at_a_downcall(self) -> None:
+        for mode in MODES:
+            with self.subTest(mode):
+                self.assert_prints(self.java(mode, "Upcalls", "overflow"), "true")
+
+    def test_misuse_is_named(self) -> None:
+        for misuse, cause in (("critical", "linked as critical"), ("freed", "had been closed")):
+            with self.subTest(misuse):
+                outcome = self.java("Upcalls", misuse)
+                self.assertEqual(outcome.returncode, -signal.SIGABRT)
+                self.assertIn(cause, outcome.stderr)
+
+    def test_no_memory_is_writable_and_executable(self) -> None:
+        maps = self.java("Upcalls", "maps").stdout
+        self.assertIn(" r-x", maps)
+        self.assertNotIn(" rwx", maps)

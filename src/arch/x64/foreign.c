@@ -8,17 +8,18 @@
 
 #include <errno.h>
 
-#include "arch/x64/assembler.h"
 #include "arch/x64/native_call.h"
+#include "arch/x64/routines.h"
 #include "jit/code/cache.h"
 #include "jit/code/stubs.h"
+#include "runtime/exceptions.h"
 #include "runtime/safepoint.h"
 
 _Static_assert(offsetof(ForeignRegisters, vectors) == REGISTERS_VECTORS, "as the assembly has it");
 _Static_assert(offsetof(ForeignRegisters, stack) == REGISTERS_STACK, "as the assembly has it");
 _Static_assert(sizeof(ForeignRegisters) == REGISTERS_SIZE, "as the assembly has it");
 
-enum { STACK_ALIGNMENT = 16, FS_PREFIX = 0x64 };
+enum { STACK_ALIGNMENT = 16, FS_PREFIX = 0x64, ROOM_FOR_UPCALL = 8 << 10 };
 
 /* C preserves the last three, and Java's callers expect none to be preserved. */
 #define SCRATCH R10
@@ -132,6 +133,21 @@ static void pass_arguments(Stub *stub)
     }
 }
 
+/* An upcall cannot throw StackOverflowError, so the downcall does if there is no room for one. */
+static void check_room(Assembler *as, Register sp, Arg limit, Label overflow)
+{
+    asm_modrm(as, X64_LEA, W64, SCRATCH, arg_memory(sp, -ROOM_FOR_UPCALL));
+    asm_binary(as, X64_CMP, W64, arg_register(SCRATCH), limit);
+    asm_jump(as, CC_BELOW, overflow);
+}
+
+static void throw_overflow(Assembler *as)
+{
+    move(as, arg_register(RSP), arg_register(JAVA_SP));
+    asm_load_immediate(as, RAX, (intptr_t)exception_throw_stack_overflow, 0);
+    asm_unary(as, X64_JMP, W32, arg_routine(ROUTINE_CALL_HELPER));
+}
+
 /* The coordinator of a safepoint is not told: it looks again soon, and most calls return sooner. */
 static void enter_safe(Assembler *as)
 {
@@ -205,6 +221,11 @@ uint32_t foreign_downcall_new(const ForeignDowncall *call)
 
     move(as, arg_register(JAVA_SP), arg_register(RSP));
     move(as, arg_register(RSP), THREAD_FIELD(c_stack));
+    Label overflow = asm_new_label(as);
+    if (!call->critical) {
+        check_room(as, JAVA_SP, THREAD_FIELD(java_stack_limit), overflow);
+        check_room(as, RSP, THREAD_FIELD(c_stack_limit), overflow);
+    }
     uint32_t stack_size = stack_argument_size(call);
     if (stack_size)
         asm_binary(as, X64_SUB, W64, arg_register(RSP), arg_immediate((int32_t)stack_size));
@@ -219,6 +240,8 @@ uint32_t foreign_downcall_new(const ForeignDowncall *call)
         return_to_java(as);
     else
         leave_safe_and_return(as);
+    asm_bind(as, overflow);
+    throw_overflow(as);
     return code_stub_add(asm_finish(as));
 }
 
@@ -237,35 +260,68 @@ void foreign_call(void *function, ForeignRegisters *registers, size_t stack_size
 
 /* ---- Upcalls ---- */
 
-typedef struct {
-    uint8_t code[16];
-    ForeignUpcall *upcall;
-    const char *entry;
+/* A thunk that has been freed waits for the next upcall, so the code cache is not broken up. */
+typedef struct Thunk {
+    ForeignUpcall *upcall; /* which the code reads */
+    struct Thunk *next_spare;
+    uint8_t *code;
 } Thunk;
 
-void *foreign_upcall_new(ForeignUpcall *upcall)
+/* The code is followed, this far from its start, by its Thunk's address. */
+enum { THUNK_CODE_SIZE = 32 };
+
+static Mutex spare_lock;
+static Thunk *spare_thunks;
+
+static Thunk *thunk_new(void)
 {
+    Thunk *thunk = xmalloc(sizeof *thunk);
     SCRATCH_ARENA(arena);
     Assembler as;
     asm_initialize(&as, &arena, (CpuFeatures){0});
-    Label argument = asm_new_label(&as), entry = asm_new_label(&as);
-    move(&as, arg_register(R10), arg_label(argument));
-    asm_unary(&as, X64_JMP, W32, arg_label(entry));
-    asm_align(&as, offsetof(Thunk, upcall));
-    asm_bind(&as, argument);
-    asm_data(&as, (uintptr_t)upcall, W64);
-    asm_bind(&as, entry);
-    asm_data(&as, (uintptr_t)x64_upcall, W64);
+    Label own = asm_new_label(&as);
+    move(&as, arg_register(R10), arg_label(own));
+    move(&as, arg_register(R10), arg_memory(R10, offsetof(Thunk, upcall)));
+    asm_load_immediate(&as, R11, (intptr_t)x64_upcall, 0);
+    asm_unary(&as, X64_JMP, W32, arg_register(R11));
+    asm_align(&as, THUNK_CODE_SIZE);
+    asm_bind(&as, own);
+    asm_data(&as, (uintptr_t)thunk, W64);
 
-    Bytes thunk = asm_finish(&as);
-    CHECK(thunk.size == sizeof(Thunk));
-    uint32_t offset = code_stub_add(thunk);
-    return offset ? code_cache_base() + offset : NULL;
+    uint32_t offset = code_stub_add(asm_finish(&as));
+    CHECK(asm_offset(&as, own) == THUNK_CODE_SIZE);
+    if (!offset) {
+        free(thunk);
+        return NULL;
+    }
+    thunk->code = code_cache_base() + offset;
+    return thunk;
+}
+
+void *foreign_upcall_new(ForeignUpcall *upcall)
+{
+    MUTEX_GUARD(&spare_lock);
+    Thunk *thunk = spare_thunks;
+    if (thunk)
+        spare_thunks = thunk->next_spare;
+    else if (!(thunk = thunk_new()))
+        return NULL;
+    thunk->upcall = upcall;
+    return thunk->code;
+}
+
+static void run_freed(UNUSED const ForeignUpcall *upcall, UNUSED ForeignRegisters *registers)
+{
+    fatal("an upcall stub was called after its arena had been closed");
 }
 
 ForeignUpcall *foreign_upcall_free(void *function)
 {
-    ForeignUpcall *upcall = ((const Thunk *)function)->upcall;
-    code_stub_remove((uint32_t)((uint8_t *)function - code_cache_base()), sizeof(Thunk));
+    static ForeignUpcall freed = {run_freed};
+    Thunk *thunk = *(Thunk **)((uint8_t *)function + THUNK_CODE_SIZE);
+    ForeignUpcall *upcall = thunk->upcall;
+    MUTEX_GUARD(&spare_lock);
+    *thunk = (Thunk){&freed, spare_thunks, thunk->code};
+    spare_thunks = thunk;
     return upcall;
 }

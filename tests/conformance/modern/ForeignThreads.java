@@ -10,6 +10,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.util.*;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongUnaryOperator;
 
 public class ForeignThreads {
@@ -42,6 +43,12 @@ public class ForeignThreads {
         fromThreadsOfC();
         collectWhileBlocked();
         freeStubs();
+        MemorySegment sleeper = stub(Arena.global(), x -> {
+            LockSupport.parkNanos(1_000_000);
+            Thread.yield();
+            return Thread.currentThread().isVirtual() ? x : 0;
+        });
+        Thread.ofVirtual().start(() -> System.out.println("on a virtual thread: " + call(sleeper, 7))).join();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("shutdown hook")));
         try {
             call(stub(Arena.global(), x -> 1 / x), 0);

@@ -118,6 +118,11 @@ bool backend_exists(void);
 /* Whether this processor can do an operation from IR_BIT_COUNT to IR_FMA. */
 bool backend_supports(Operation op);
 
+/* Whether it has vectors of KIND_V256, and a LANEWISE `op` that gives lanes of one type from those
+ * of another. */
+bool backend_has_vectors(void);
+bool backend_supports_lanewise(Operation op, JavaType lane, JavaType from);
+
 /* The graph has been through graph_drop_refinements. Returns NULL with `failure` set if the code
  * would pass a limit. */
 MachineCode *backend_generate(Compilation *compilation);

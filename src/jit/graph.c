@@ -124,6 +124,8 @@ Node *node_copy(Graph *graph, const Node *node)
     copy->facts = node->facts;
     copy->bits = node->bits;
     copy->alias = node->alias;
+    copy->lane = node->lane;
+    copy->lane_op = node->lane_op;
     return copy;
 }
 

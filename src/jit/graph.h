@@ -30,7 +30,7 @@ typedef enum __attribute__((packed)) {
     KIND_F64,
     KIND_REF,  /* a Ref, which the collector updates */
     KIND_META, /* a Meta32, which is also an address */
-    KIND_V128, /* vectors, of `memory.type` */
+    KIND_V128, /* vectors */
     KIND_V256,
 } Kind;
 
@@ -176,6 +176,8 @@ struct Node {
         SwitchCases *cases;
     };
     Alias alias;   /* what it reads or writes; ALIAS_ANY for calls, monitors and fences */
+    JavaType lane; /* of a vector */
+    Operation lane_op;
     uint32_t mark; /* scratch, for graph_new_mark */
 };
 
@@ -272,6 +274,11 @@ static inline bool kind_is_integer(Kind kind)
 static inline bool kind_is_float(Kind kind)
 {
     return kind == KIND_F32 || kind == KIND_F64;
+}
+
+static inline bool kind_is_vector(Kind kind)
+{
+    return kind >= KIND_V128;
 }
 
 static inline uint32_t kind_slots(Kind kind)

@@ -83,6 +83,17 @@ enum {
     X(SPIN_WAIT,     IR_ACTS) \
     X(KEEP_ALIVE,    IR_EFFECT) /* (object): reachable until here */ \
     \
+    /* Vectors, whose lanes are of the node's `lane` type. None is numbered or moved, so that no \
+     * vector is live at a safepoint or past VECTORS_END. */ \
+    X(BROADCAST,     0)         /* (scalar): in every lane */ \
+    X(LANE_NUMBERS,  0)         /* 0, 1, 2 and so on */ \
+    X(LANEWISE,      0)         /* (a, b if any): `lane_op`; a shift does not mask its counts, and a \
+                                   SELECT gives a if `test` holds of a and b, or else b */ \
+    X(REDUCE,        0)         /* (vector): the scalar that `lane_op` makes of all its lanes */ \
+    X(VECTOR_LOAD,   IR_READS)  /* as LOAD, of consecutive elements */ \
+    X(VECTOR_STORE,  IR_WRITES | IR_EFFECT) /* likewise; a wider lane's upper bits are zero */ \
+    X(VECTORS_END,   IR_EFFECT) \
+    \
     X(NEW,           IR_STOPS)  /* (constant class, which needs no initializing) */ \
     X(NEW_ARRAY,     IR_STOPS)  /* (constant array class, length that is not negative) */ \
     X(MONITOR_ENTER, IR_ACTS | IR_STOPS) /* (object, not null); its state already holds the lock */ \

@@ -122,8 +122,11 @@ static void print_node(Text *out, const Graph *graph, const Node *node)
 
     if (node->op == IR_PARAMETER)
         text_printf(out, " %u", node->index);
-    else if (node->op >= IR_LOAD && node->op <= IR_FENCE)
+    else if ((node->op >= IR_LOAD && node->op <= IR_FENCE) || node->op == IR_VECTOR_LOAD ||
+             node->op == IR_VECTOR_STORE)
         print_access(out, graph, node);
+    else if (node->op == IR_LANEWISE || node->op == IR_REDUCE)
+        text_printf(out, " %s %s", operation_name(node->lane_op), type_name(node->lane));
     else if (node->op == IR_GUARD || node->op == IR_DEOPTIMIZE)
         text_printf(out, " %s", deopt_reason_name(node->reason));
     for (uint32_t i = 0; node->op == IR_SWITCH && i < node->cases->count; i++)

@@ -146,7 +146,7 @@ static void integer_instructions_read_back(UNUSED void **state)
 {
     for (uint32_t round = 0; round < ROUNDS * X64_MNEMONIC_COUNT; round++) {
         Mnemonic mnemonic = round % X64_MNEMONIC_COUNT;
-        if (x64_encodings[mnemonic].form == FORM_VECTOR)
+        if (x64_encodings[mnemonic].form >= FORM_VECTOR)
             continue;
         SCRATCH_ARENA(arena);
         Assembler as;
@@ -201,11 +201,38 @@ static void check_vector(Mnemonic mnemonic, bool avx)
         assert_int_equal(decoded.instruction.operand_width, 8 << width);
 }
 
+static void check_lanes(Mnemonic mnemonic)
+{
+    Width width = mnemonic == X64_PERMQ ? W256 : W128 + below(2);
+    Arg reg = arg_register(any_register(true)), middle = arg_register(any_register(true));
+    Arg rm = any_rm(true);
+    SCRATCH_ARENA(arena);
+    Assembler as;
+    asm_initialize(&as, &arena, (CpuFeatures){.avx = true, .avx2 = true});
+    asm_vector(&as, mnemonic, width, reg.base, middle.base, rm);
+
+    Arg operands[3] = {reg, middle, rm};
+    uint32_t count = 3;
+    if (x64_encodings[mnemonic].flags & ENCODING_TWO_OPERANDS) {
+        operands[mnemonic == X64_VSTORE] = reg;
+        operands[mnemonic != X64_VSTORE] = rm;
+        count = 2;
+    }
+    if (mnemonic == X64_PERMQ || mnemonic == X64_PSHUFD) {
+        asm_data(&as, 9, W8);
+        operands[count++] = arg_immediate(9);
+    }
+    Decoded decoded = check_instruction(&as, names[mnemonic], W8, operands, count);
+    assert_int_equal(decoded.instruction.avx.vector_length, 8 << width);
+}
+
 static void vector_instructions_read_back(UNUSED void **state)
 {
     for (uint32_t round = 0; round < ROUNDS * X64_MNEMONIC_COUNT; round++) {
         if (x64_encodings[round % X64_MNEMONIC_COUNT].form == FORM_VECTOR)
             check_vector(round % X64_MNEMONIC_COUNT, below(2));
+        if (x64_encodings[round % X64_MNEMONIC_COUNT].form == FORM_LANES)
+            check_lanes(round % X64_MNEMONIC_COUNT);
     }
 }
 

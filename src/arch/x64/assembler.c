@@ -211,12 +211,12 @@ void asm_vector(Assembler *as, Mnemonic mnemonic, Width width, Register reg, Reg
                 Arg rm)
 {
     Encoding encoding = x64_encodings[mnemonic];
-    ASSERT(encoding.form == FORM_VECTOR);
+    ASSERT(encoding.form == FORM_VECTOR || (encoding.form == FORM_LANES && as->cpu.avx2));
     if (encoding.flags & ENCODING_SCALAR)
         encoding.prefix = width == W64 ? 0xf2 : 0xf3;
     if (encoding.flags & ENCODING_PACKED)
         encoding.prefix = width == W64 ? 0x66 : 0;
-    bool w = (encoding.flags & ENCODING_WIDENS) && width == W64;
+    bool w = (encoding.flags & ENCODING_W) || ((encoding.flags & ENCODING_WIDENS) && width == W64);
     bool has_middle = !(encoding.flags & ENCODING_TWO_OPERANDS);
     if (as->cpu.avx || (encoding.flags & ENCODING_VEX)) {
         encode_vex(as, encoding, width, w, reg, has_middle ? middle : XMM0, rm);
@@ -268,5 +268,6 @@ void asm_swap_bytes(Assembler *as, Width width, Register reg)
 
 void asm_plain(Assembler *as, PlainCode code)
 {
-    asm_data(as, code, code > UINT8_MAX ? W16 : W8);
+    for (uint32_t bytes = code; bytes; bytes >>= 8)
+        asm_data(as, bytes, W8);
 }

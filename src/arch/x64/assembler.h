@@ -151,6 +151,7 @@ typedef enum {
     X64_RET = 0xc3,
     X64_LEAVE = 0xc9,
     X64_LOCK = 0xf0,
+    X64_VZEROUPPER = 0x77f8c5,
 } PlainCode;
 
 void asm_plain(Assembler *as, PlainCode code);

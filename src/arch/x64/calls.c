@@ -12,7 +12,7 @@ enum { REGISTER_ARGUMENTS = COUNT_OF(argument_registers) };
 /* The upper half of an int that comes as a Slot means nothing, and must be cleared. */
 static void take_slot(Emitter *e, const Op *op, Arg slot)
 {
-    Kind kind = lir_info(e->lir, op->result)->kind;
+    Kind kind = op->node->kind;
     Arg result = arg_register(emit_result(e, op));
     if (kind == KIND_I32 || kind == KIND_META)
         asm_binary(e->as, X64_MOV, W32, result, slot);
@@ -54,7 +54,7 @@ void select_parameters(Selector *s, Block *entry)
     }
     for (Node *node = entry->first; node->op == IR_PARAMETER; node = node->next) {
         int32_t from_last = compilation->method->argument_slots - 1 - (int32_t)node->index;
-        Op op = {.emit = emit_take_slot};
+        Op op = {.emit = emit_take_slot, .node = node};
         if (locals)
             op.a = term_memory(locals, 0, 0, -8 * (int32_t)node->index);
         else if (node->index >= REGISTER_ARGUMENTS)

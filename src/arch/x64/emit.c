@@ -69,16 +69,17 @@ void emit_copy(Emitter *e, Width width, Arg to, Arg from)
     bool from_register = from.type == ARG_REGISTER, to_register = to.type == ARG_REGISTER;
     if (from_register && arg_is(to, from.base))
         return;
-    if (arg_is_xmm(to)) {
+    if (width > W64) {
+        bool stores = !to_register;
+        asm_vector(e->as, stores ? X64_VSTORE : X64_VLOAD, width, stores ? from.base : to.base,
+                   XMM0, stores ? to : from);
+    } else if (arg_is_xmm(to)) {
         Mnemonic mnemonic = arg_is_xmm(from) ? X64_FMOVE : from_register ? X64_TO_XMM : X64_FLOAD;
         asm_vector(e->as, mnemonic, width, to.base, to.base, from);
     } else if (arg_is_xmm(from)) {
         asm_vector(e->as, to_register ? X64_FROM_XMM : X64_FSTORE, width, from.base, from.base, to);
-    } else if (to_register || from_register || from.type == ARG_IMMEDIATE) {
-        asm_binary(e->as, X64_MOV, width, to, from);
     } else {
-        emit_copy(e, width, arg_register((Register)MOVE_SCRATCH), from);
-        emit_copy(e, width, to, arg_register((Register)MOVE_SCRATCH));
+        asm_binary(e->as, X64_MOV, width, to, from);
     }
 }
 
@@ -104,18 +105,31 @@ static void constant_to_register(Emitter *e, Register to, const Node *node)
         emit_copy(e, kind_width(node->kind), arg_register(to), constant_in_memory(e, node));
 }
 
-static void constant_to_memory(Emitter *e, Arg to, const Node *node)
+static void constant_to_memory(Emitter *e, Width width, Arg to, const Node *node)
 {
     Term immediate = term_of_constant(e->graph, node);
-    if (immediate.type && (immediate.number >= 0 || kind_width(node->kind) == W64)) {
-        emit_copy(e, W64, to, emit_arg(e, immediate));
+    if (immediate.type && (immediate.number >= 0 || kind_width(node->kind) == width)) {
+        emit_copy(e, width, to, emit_arg(e, immediate));
     } else if (immediate.tag) {
         emit_copy(e, W64, to, arg_immediate(0));
         emit_copy(e, W32, to, emit_arg(e, immediate));
     } else {
         constant_to_register(e, (Register)MOVE_SCRATCH, node);
-        emit_copy(e, W64, to, arg_register((Register)MOVE_SCRATCH));
+        emit_copy(e, width, to, arg_register((Register)MOVE_SCRATCH));
     }
+}
+
+/* A load has the size of its store, which lets the processor forward it at no cost. */
+static void copy_storage(Emitter *e, const Transfer *t)
+{
+    Arg from = location_arg(e, t->from), to = location_arg(e, t->to);
+    if (to.type == ARG_REGISTER) {
+        emit_copy(e, t->from.size_log2, to, from);
+        return;
+    }
+    Arg through = from.type == ARG_REGISTER ? from : arg_register((Register)MOVE_SCRATCH);
+    emit_copy(e, t->from.size_log2, through, from);
+    emit_copy(e, t->to.size_log2, to, through);
 }
 
 static void emit_transfers(Emitter *e, Transfers transfers)
@@ -125,13 +139,13 @@ static void emit_transfers(Emitter *e, Transfers transfers)
         const Node *constant =
             t->from.kind == IN_CONSTANT ? lir_info(e->lir, t->from.index)->constant : NULL;
         if (!constant)
-            emit_copy(e, W64, to, location_arg(e, t->from));
+            copy_storage(e, t);
         else if (constant->op == IR_THREAD)
             emit_copy(e, W64, to, arg_register(R15));
         else if (to.type == ARG_REGISTER)
             constant_to_register(e, to.base, constant);
         else
-            constant_to_memory(e, to, constant);
+            constant_to_memory(e, t->to.size_log2, to, constant);
     }
 }
 

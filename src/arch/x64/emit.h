@@ -69,7 +69,8 @@ Arg emit_arg(Emitter *e, Term term);
 Arg emit_pooled(Emitter *e, uint64_t bits);
 Label emit_block_label(const Emitter *e, const Block *block);
 
-/* Between any two kinds of place, unless they are the same. It leaves the flags alone. */
+/* Between any two places that are not both in memory, unless they are the same. It leaves the flags
+ * alone. */
 void emit_copy(Emitter *e, Width width, Arg to, Arg from);
 
 void emit_condition_as_integer(Emitter *e, ConditionCode condition, Register result);

@@ -12,6 +12,7 @@ enum {
     ENCODING_TWO_OPERANDS = 1 << 5, /* a vector instruction with no middle operand */
     ENCODING_VEX = 1 << 6,          /* has no legacy form */
     ENCODING_COMMUTES = 1 << 7,
+    ENCODING_W = 1 << 8, /* its W bit is always set */
 };
 
 /* The form names the assembler's function that takes the row. The map is 0 for one-byte codes, 1
@@ -74,7 +75,56 @@ enum {
     X(CVTTSS2SI, "cvttss2si", VECTOR, 0xf3, 1, 0x2c, 0, ENCODING_WIDENS | ENCODING_TWO_OPERANDS) \
     X(CVTTSD2SI, "cvttsd2si", VECTOR, 0xf2, 1, 0x2c, 0, ENCODING_WIDENS | ENCODING_TWO_OPERANDS) \
     X(TO_XMM,    "mov",       VECTOR, 0x66, 1, 0x6e, 0, ENCODING_WIDENS | ENCODING_TWO_OPERANDS) \
-    X(FROM_XMM,  "mov",       VECTOR, 0x66, 1, 0x7e, 0, ENCODING_WIDENS | ENCODING_TWO_OPERANDS)
+    X(FROM_XMM,  "mov",       VECTOR, 0x66, 1, 0x7e, 0, ENCODING_WIDENS | ENCODING_TWO_OPERANDS) \
+    X(VLOAD,     "movups",    LANES,  0,    1, 0x10, 0, ENCODING_TWO_OPERANDS) \
+    X(VSTORE,    "movups",    LANES,  0,    1, 0x11, 0, ENCODING_TWO_OPERANDS) \
+    X(PADDB,     "paddb",     LANES,  0x66, 1, 0xfc, 0, ENCODING_COMMUTES) \
+    X(PADDW,     "paddw",     LANES,  0x66, 1, 0xfd, 0, ENCODING_COMMUTES) \
+    X(PADDD,     "paddd",     LANES,  0x66, 1, 0xfe, 0, ENCODING_COMMUTES) \
+    X(PADDQ,     "paddq",     LANES,  0x66, 1, 0xd4, 0, ENCODING_COMMUTES) \
+    X(PMULLW,    "pmullw",    LANES,  0x66, 1, 0xd5, 0, ENCODING_COMMUTES) \
+    X(PAND,      "pand",      LANES,  0x66, 1, 0xdb, 0, ENCODING_COMMUTES) \
+    X(POR,       "por",       LANES,  0x66, 1, 0xeb, 0, ENCODING_COMMUTES) \
+    X(PXOR,      "pxor",      LANES,  0x66, 1, 0xef, 0, ENCODING_COMMUTES) \
+    X(PSUBB,     "psubb",     LANES,  0x66, 1, 0xf8, 0, 0) \
+    X(PSUBW,     "psubw",     LANES,  0x66, 1, 0xf9, 0, 0) \
+    X(PSUBD,     "psubd",     LANES,  0x66, 1, 0xfa, 0, 0) \
+    X(PSUBQ,     "psubq",     LANES,  0x66, 1, 0xfb, 0, 0) \
+    X(PACKUSWB,  "packuswb",  LANES,  0x66, 1, 0x67, 0, 0) \
+    X(PMULLD,    "pmulld",    LANES,  0x66, 2, 0x40, 0, ENCODING_COMMUTES) \
+    X(PMINSD,    "pminsd",    LANES,  0x66, 2, 0x39, 0, ENCODING_COMMUTES) \
+    X(PMAXSD,    "pmaxsd",    LANES,  0x66, 2, 0x3d, 0, ENCODING_COMMUTES) \
+    X(PACKUSDW,  "packusdw",  LANES,  0x66, 2, 0x2b, 0, 0) \
+    X(PSLLVD,    "psllvd",    LANES,  0x66, 2, 0x47, 0, 0) \
+    X(PSRLVD,    "psrlvd",    LANES,  0x66, 2, 0x45, 0, 0) \
+    X(PSRAVD,    "psravd",    LANES,  0x66, 2, 0x46, 0, 0) \
+    X(PSLLVQ,    "psllvq",    LANES,  0x66, 2, 0x47, 0, ENCODING_W) \
+    X(PSRLVQ,    "psrlvq",    LANES,  0x66, 2, 0x45, 0, ENCODING_W) \
+    X(ADDPS,     "addps",     LANES,  0,    1, 0x58, 0, ENCODING_COMMUTES) \
+    X(ADDPD,     "addpd",     LANES,  0x66, 1, 0x58, 0, ENCODING_COMMUTES) \
+    X(MULPS,     "mulps",     LANES,  0,    1, 0x59, 0, ENCODING_COMMUTES) \
+    X(MULPD,     "mulpd",     LANES,  0x66, 1, 0x59, 0, ENCODING_COMMUTES) \
+    X(SUBPS,     "subps",     LANES,  0,    1, 0x5c, 0, 0) \
+    X(SUBPD,     "subpd",     LANES,  0x66, 1, 0x5c, 0, 0) \
+    X(DIVPS,     "divps",     LANES,  0,    1, 0x5e, 0, 0) \
+    X(DIVPD,     "divpd",     LANES,  0x66, 1, 0x5e, 0, 0) \
+    X(SQRTPS,    "sqrtps",    LANES,  0,    1, 0x51, 0, ENCODING_TWO_OPERANDS) \
+    X(SQRTPD,    "sqrtpd",    LANES,  0x66, 1, 0x51, 0, ENCODING_TWO_OPERANDS) \
+    X(CVTDQ2PS,  "cvtdq2ps",  LANES,  0,    1, 0x5b, 0, ENCODING_TWO_OPERANDS) \
+    X(CVTDQ2PD,  "cvtdq2pd",  LANES,  0xf3, 1, 0xe6, 0, ENCODING_TWO_OPERANDS) \
+    X(CVTPS2PD,  "cvtps2pd",  LANES,  0,    1, 0x5a, 0, ENCODING_TWO_OPERANDS) \
+    X(CVTPD2PS,  "cvtpd2ps",  LANES,  0x66, 1, 0x5a, 0, ENCODING_TWO_OPERANDS) \
+    X(PMOVSXBD,  "pmovsxbd",  LANES,  0x66, 2, 0x21, 0, ENCODING_TWO_OPERANDS) \
+    X(PMOVSXWD,  "pmovsxwd",  LANES,  0x66, 2, 0x23, 0, ENCODING_TWO_OPERANDS) \
+    X(PMOVSXDQ,  "pmovsxdq",  LANES,  0x66, 2, 0x25, 0, ENCODING_TWO_OPERANDS) \
+    X(PMOVZXBD,  "pmovzxbd",  LANES,  0x66, 2, 0x31, 0, ENCODING_TWO_OPERANDS) \
+    X(PMOVZXWD,  "pmovzxwd",  LANES,  0x66, 2, 0x33, 0, ENCODING_TWO_OPERANDS) \
+    X(SPREADB,   "pbroadcastb", LANES,  0x66, 2, 0x78, 0, ENCODING_TWO_OPERANDS) \
+    X(SPREADW,   "pbroadcastw", LANES,  0x66, 2, 0x79, 0, ENCODING_TWO_OPERANDS) \
+    X(SPREADD,   "pbroadcastd", LANES,  0x66, 2, 0x58, 0, ENCODING_TWO_OPERANDS) \
+    X(SPREADQ,   "pbroadcastq", LANES,  0x66, 2, 0x59, 0, ENCODING_TWO_OPERANDS) \
+    X(PSHUFD,    "pshufd",    LANES,  0x66, 1, 0x70, 0, ENCODING_TWO_OPERANDS) \
+    X(PERMQ,     "permq",     LANES,  0x66, 3, 0x00, 0, ENCODING_TWO_OPERANDS | ENCODING_W)
 /* clang-format on */
 
 #define AS_ENUM(name, mnemonic, form, prefix, map, code, digit, flags) X64_##name,
@@ -87,11 +137,13 @@ typedef enum __attribute__((packed)) {
     FORM_UNARY,
     FORM_SHIFT,
     FORM_VECTOR,
+    FORM_LANES, /* asm_vector takes these too, at W128 or W256, if there is AVX2 */
 } EncodingForm;
 
 typedef struct {
     EncodingForm form;
-    uint8_t prefix, map, code, digit, flags;
+    uint8_t prefix, map, code, digit;
+    uint16_t flags;
 } Encoding;
 
 extern const Encoding x64_encodings[X64_MNEMONIC_COUNT] __attribute__((visibility("hidden")));

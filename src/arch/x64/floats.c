@@ -155,6 +155,11 @@ static void emit_narrowing(Emitter *e, const Op *op)
     asm_binary(e->as, X64_MOV, W32, arg_register(emit_result(e, op)), emit_arg(e, op->a));
 }
 
+Value select_narrowing(Selector *s, Kind kind, Term source)
+{
+    return select_append(s, &(Op){.emit = emit_narrowing, .a = source}, kind);
+}
+
 static void emit_same_bits(Emitter *e, const Op *op)
 {
     emit_copy(e, op->width, arg_register(emit_result(e, op)), emit_arg(e, op->a));
@@ -169,7 +174,7 @@ static Value select_integer_conversion(Selector *s, Node *node)
         return select_value(s, input);
     if (node->kind == KIND_I64)
         return select_modrm(s, X64_MOVSX32, KIND_I64, select_any(s, input));
-    return select_append(s, &(Op){.emit = emit_narrowing, .a = select_any(s, input)}, node->kind);
+    return select_narrowing(s, node->kind, select_any(s, input));
 }
 
 Value select_conversion(Selector *s, Node *node)

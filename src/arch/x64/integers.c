@@ -204,14 +204,29 @@ static bool is_held_complement(const Selector *s, const Node *node)
     return select_is_held(s, node, IR_XOR) && node_is_constant(node->inputs[1], -1);
 }
 
+static Value select_low_bits(Selector *s, Node *whole, Width width)
+{
+    if (select_is_held(s, whole, IR_CONVERT)) {
+        select_absorb(s, whole);
+        whole = whole->inputs[0];
+    }
+    if (width == W32 && whole->kind == KIND_I32 && !node_has(whole, IR_FLOATS))
+        return select_value(s, whole);
+    bool is_load = select_is_held(s, whole, IR_LOAD) && type_size_log2(whole->memory.type) >= width;
+    if (is_load)
+        select_absorb(s, whole);
+    Term source = is_load ? select_address(s, whole) : select_any(s, whole);
+    if (width == W32)
+        return select_narrowing(s, KIND_I32, source);
+    return select_modrm(s, width == W8 ? X64_MOVZX8 : X64_MOVZX16, KIND_I32, source);
+}
+
 static Value select_and(Selector *s, Node *node)
 {
     Node *a = node->inputs[0], *b = node->inputs[1];
-    if (node_is_constant(b, UINT8_MAX) || node_is_constant(b, UINT16_MAX))
-        return select_modrm(s, b->bits == UINT8_MAX ? X64_MOVZX8 : X64_MOVZX16, KIND_I32,
-                            select_any(s, a));
-    if (node_is_constant(b, UINT32_MAX))
-        return select_modrm(s, X64_LEA, KIND_I32, term_memory(select_value(s, a), 0, 0, 0));
+    if (node_is_constant(b, UINT8_MAX) || node_is_constant(b, UINT16_MAX) ||
+        node_is_constant(b, UINT32_MAX))
+        return select_low_bits(s, a, b->bits == UINT8_MAX ? W8 : b->bits == UINT16_MAX ? W16 : W32);
     if (is_held_complement(s, b)) {
         a = node->inputs[1];
         b = node->inputs[0];

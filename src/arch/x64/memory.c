@@ -27,6 +27,9 @@ static bool is_small(int64_t number)
  * off a part is always right; adding one is right only if the part is not negative either. */
 bool select_index_absorbs(const Node *access)
 {
+    Operation op = access->op;
+    if (op != IR_LOAD && op != IR_STORE && op != IR_VECTOR_LOAD && op != IR_VECTOR_STORE)
+        return false;
     const Node *index = access->inputs[1];
     if (index->op != IR_ADD || index->inputs[1]->op != IR_CONSTANT ||
         !is_small(index->inputs[1]->bits) || !is_small(access->memory.offset))

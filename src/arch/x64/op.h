@@ -75,7 +75,7 @@ static inline Place place_of_tag(uint32_t tag, uint32_t offset)
 
 static inline Width kind_width(Kind kind)
 {
-    return kind == KIND_I64 || kind == KIND_F64 ? W64 : W32;
+    return (Width)MAX(kind_size_log2(kind), (uint32_t)W32);
 }
 
 static inline uint32_t width_bits(Width width)

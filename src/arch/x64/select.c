@@ -54,6 +54,9 @@ void select_absorb(Selector *s, Node *node)
 static void bind(Selector *s, const Node *node, Value value)
 {
     s->lir->value_of.items[node->id] = value;
+    /* An int that also stands for a long must be spilled whole. */
+    if (node->kind == KIND_I64 && value)
+        lir_info(s->lir, value)->kind = KIND_I64;
 }
 
 Value select_value(Selector *s, Node *node)
@@ -247,6 +250,8 @@ static bool is_worth_holding(const Selector *s, const Node *node)
     if (reads_memory(node))
         return (node->op != IR_LOAD || node->memory.order == ORDER_PLAIN) &&
                !select_needs_null_check(s, node);
+    if (node->op == IR_CONVERT)
+        return node->kind == KIND_I64 && node->inputs[0]->kind == KIND_I32;
     if (node->op == IR_SHL)
         return node->inputs[1]->op == IR_CONSTANT;
     return kind_is_integer(node->kind) && select_in_place_mnemonic(node->op) != X64_MOV;
@@ -348,6 +353,8 @@ static Value select_node(Selector *s, Node *node)
         return select_new(s, node);
     case IR_CALL ... IR_CALL_LEAF:
         return select_call(s, node);
+    case IR_BROADCAST ... IR_VECTORS_END:
+        return select_vector(s, node);
     case IR_CATCH:
         return select_catch(s);
     default:
@@ -387,7 +394,7 @@ bool select_instructions(Lir *lir, CpuFeatures cpu)
     VECTOR_RESERVE_IN(lir->arena, &s.operands, 64);
     FOR_EACH_BLOCK(block, graph) {
         FOR_EACH_NODE(node, block) {
-            if ((node->op == IR_LOAD || node->op == IR_STORE) && select_index_absorbs(node))
+            if (select_index_absorbs(node))
                 s.notes[node->inputs[1]->id].address_uses++;
         }
     }

@@ -121,6 +121,10 @@ Value select_multiply_high(Selector *s, Value a, Term b);
 /* floats.c */
 Value select_float(Selector *s, Node *node);
 Value select_conversion(Selector *s, Node *node);
+Value select_narrowing(Selector *s, Kind kind, Term source);
+
+/* vectors.c */
+Value select_vector(Selector *s, Node *node);
 
 /* memory.c */
 bool select_index_absorbs(const Node *access);

@@ -6,8 +6,8 @@
  * destroys. Between instructions, the flags hold nothing, except that those of a block's last
  * instruction choose its successor.
  *
- * A value is in at most one register, and has one spill slot for all its life. Either holds all 64
- * bits, and the upper half of a 32-bit integer or reference is zero. A constant has no definition
+ * A value is in at most one register, and has one spill slot for all its life. In a register,
+ * the upper half of a 32-bit integer or reference is zero. A constant has no definition
  * and no slot: it is made again wherever it is needed.
  */
 #pragma once
@@ -18,6 +18,7 @@
 typedef uint32_t Value; /* zero is none */
 
 enum {
+    SLOT_SIZE_LOG2 = 3,
     ELSEWHERE = 0xff, /* in place of a register: in its slot, or a constant */
     /* Distances to a value's next use, in instructions. Calls and rare edges count as a lot. */
     DISTANCE_DEAD = 0,
@@ -68,7 +69,8 @@ typedef enum { IN_REGISTER, IN_SLOT, IN_CONSTANT, IN_ARGUMENT } LocationKind;
 
 typedef struct {
     LocationKind kind : 2;
-    uint32_t index : 30; /* for a constant, its Value */
+    uint32_t size_log2 : 3; /* of what it holds */
+    uint32_t index : 27;    /* for a constant, its Value */
 } Location;
 
 /* A move as it is emitted. It must leave the flags alone unless it is of a constant. */
@@ -160,7 +162,12 @@ static inline ValueInfo *lir_info(const Lir *lir, Value value)
 
 static inline Bank value_bank(const ValueInfo *info)
 {
-    return kind_is_float(info->kind) ? BANK_FLOAT : BANK_INTEGER;
+    return kind_is_float(info->kind) || kind_is_vector(info->kind) ? BANK_FLOAT : BANK_INTEGER;
+}
+
+static inline uint32_t kind_size_log2(Kind kind)
+{
+    return kind == KIND_V256 ? 5 : kind == KIND_V128 ? 4 : kind_slots(kind) + 1;
 }
 
 static inline bool value_is_root(const ValueInfo *info)
@@ -188,11 +195,13 @@ static inline Operand *instruction_definition(const LirInstruction *instruction)
 
 static inline Location lir_location(const Lir *lir, Value value, uint8_t where)
 {
-    if (where != ELSEWHERE)
-        return (Location){IN_REGISTER, where};
     const ValueInfo *info = lir_info(lir, value);
+    uint32_t size = kind_size_log2(info->kind);
+    if (where != ELSEWHERE)
+        return (Location){IN_REGISTER, size, where};
     ASSERT(info->constant || info->has_slot);
-    return info->constant ? (Location){IN_CONSTANT, value} : (Location){IN_SLOT, info->slot};
+    return info->constant ? (Location){IN_CONSTANT, size, value}
+                          : (Location){IN_SLOT, size, info->slot};
 }
 
 /* ---- Building (lir.c) ---- */

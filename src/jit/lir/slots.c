@@ -4,7 +4,10 @@
  * to memory. Then groups that live apart take the same slot in turn. */
 #include "jit/lir/lir.h"
 
-enum { LONGEST_JOIN = 512 }; /* in ranges; it keeps joining linear */
+enum {
+    LONGEST_JOIN = 512, /* in ranges; it keeps joining linear */
+    VECTOR_SLOTS = 4,
+};
 
 typedef struct {
     uint32_t start, end; /* half open, along all the blocks */
@@ -93,7 +96,8 @@ static void join_phis(Slots *s)
         if (!info->has_slot || !info->phi_inputs)
             continue;
         for (uint32_t i = s->lir->blocks[info->block].block->predecessors.count; i-- > 0;) {
-            if (lir_info(s->lir, info->phi_inputs[i])->has_slot)
+            const ValueInfo *input = lir_info(s->lir, info->phi_inputs[i]);
+            if (input->has_slot && kind_size_log2(input->kind) == kind_size_log2(info->kind))
                 try_join(s, leader_of(s, value), leader_of(s, info->phi_inputs[i]));
         }
     }
@@ -127,13 +131,17 @@ static void share_slots(Slots *s)
     if (events.count)
         qsort(events.items, events.count, sizeof(Event), compare_events);
 
-    VECTOR(uint32_t) free = {0};
+    /* A vector takes several slots, and is named by the last, which is lowest in memory. */
+    VECTOR(uint32_t) free[2] = {0};
     VECTOR_FOR_EACH(event, &events) {
         ValueInfo *info = lir_info(lir, event->leader);
-        if (event->time % 2)
-            info->slot = free.count ? VECTOR_POP(&free) : lir->slot_count++;
+        bool wide = kind_is_vector(info->kind);
+        if (event->time % 2 == 0)
+            VECTOR_PUSH_IN(lir->arena, &free[wide], info->slot);
+        else if (free[wide].count)
+            info->slot = VECTOR_POP(&free[wide]);
         else
-            VECTOR_PUSH_IN(lir->arena, &free, info->slot);
+            info->slot = (lir->slot_count += wide ? VECTOR_SLOTS : 1) - 1;
     }
     for (Value value = 1; value < lir->values.count; value++)
         lir_info(lir, value)->slot = lir_info(lir, leader_of(s, value))->slot;

@@ -28,7 +28,9 @@ static void add_in_sequence(Orderer *o, Transfer transfer)
 
 static void add_in_parallel(Orderer *o, Transfer transfer)
 {
-    if (transfer.from.kind != transfer.to.kind || transfer.from.index != transfer.to.index)
+    Location from = transfer.from, to = transfer.to;
+    if (from.kind != to.kind || from.index != to.index ||
+        (to.kind == IN_SLOT && from.size_log2 < to.size_log2))
         VECTOR_PUSH_IN(o->lir->arena, &o->parallel, transfer);
 }
 
@@ -51,10 +53,12 @@ static void run_ready(Orderer *o)
 
 static Location spare_for(Location from, RegisterSet free)
 {
-    bool is_float =
-        from.kind == IN_REGISTER && (machine.allocatable[BANK_FLOAT] & register_bit(from.index));
+    bool is_float = from.kind == IN_REGISTER
+                        ? machine.allocatable[BANK_FLOAT] & register_bit(from.index)
+                        : from.size_log2 > SLOT_SIZE_LOG2;
     free &= is_float ? 0 : machine.allocatable[BANK_INTEGER];
-    return (Location){IN_REGISTER, free ? (uint32_t)__builtin_ctz(free) : machine.spare};
+    return (Location){IN_REGISTER, from.size_log2,
+                      free ? (uint32_t)__builtin_ctz(free) : machine.spare};
 }
 
 /* `free` are registers that hold nothing afterwards. */
@@ -110,7 +114,8 @@ static void add_moves(Orderer *o, uint32_t first, uint32_t count, void (*add)(Or
 static void store_if_decided(Orderer *o, Value value, uint8_t reg)
 {
     if (lir_info(o->lir, value)->stored_at_definition)
-        add_in_sequence(o, (Transfer){{IN_REGISTER, reg}, lir_location(o->lir, value, ELSEWHERE)});
+        add_in_sequence(o, (Transfer){lir_location(o->lir, value, reg),
+                                      lir_location(o->lir, value, ELSEWHERE)});
 }
 
 static void order_instruction(Orderer *o, LirInstruction *instruction)
@@ -120,11 +125,11 @@ static void order_instruction(Orderer *o, LirInstruction *instruction)
     FOR_EACH_OPERAND(operand, instruction) {
         if (operand->role != USE_FIXED)
             continue;
-        Location to = {IN_REGISTER, operand->fixed};
+        Location to = {IN_REGISTER, SLOT_SIZE_LOG2, operand->fixed};
         if (operand->fixed < MACHINE_REGISTER_COUNT)
             free &= ~register_bit(operand->fixed);
         else
-            to = (Location){IN_ARGUMENT, operand->fixed - MACHINE_REGISTER_COUNT};
+            to = (Location){IN_ARGUMENT, SLOT_SIZE_LOG2, operand->fixed - MACHINE_REGISTER_COUNT};
         add_in_parallel(o, (Transfer){lir_location(o->lir, operand->value, operand->where), to});
     }
     order_parallel(o, free);

@@ -157,6 +157,18 @@ bool counter_find(const Loop *loop, Counter *counter)
     return true;
 }
 
+Node *counter_insert_main_limit(Graph *graph, Node *position, const Counter *counter,
+                                uint32_t factor)
+{
+    int64_t step = counter->step, end = step > 0 ? INT32_MIN : INT32_MAX;
+    int64_t offset = counter->reach + (step > 0 ? 1 : -1) - (factor - 1) * step;
+    Node *moved = insert_binary(graph, position, IR_ADD, counter->limit,
+                                graph_constant(graph, KIND_I32, offset));
+    return insert_select(graph, position, step > 0 ? TEST_LT : TEST_GT, counter->limit,
+                         graph_constant(graph, KIND_I32, end - offset),
+                         graph_constant(graph, KIND_I32, end), moved);
+}
+
 /* ---- Linear expressions ---- */
 
 typedef struct {

@@ -94,6 +94,10 @@ bool counter_establish(Preheader *preheader, Counter *counter);
 /* Finds a counter that has been established, or needs no guard. It changes nothing. */
 bool counter_find(const Loop *loop, Counter *counter);
 
+/* While the counter is strictly before the result, `factor` more trips stay in the loop. */
+Node *counter_insert_main_limit(Graph *graph, Node *position, const Counter *counter,
+                                uint32_t factor);
+
 enum { LINEAR_MAX_TERMS = 4 };
 
 /* An int as scale * counter + offset + the invariant terms, modulo 2^32. */

@@ -46,6 +46,7 @@ void optimize(Compilation *compilation)
         RUN(simplify);
     RUN(form_selects);
     RUN(remove_polls);
+    RUN(vectorize_loops);
     if (RUN(unroll_loops))
         RUN(simplify);
     RUN(fold_offsets);

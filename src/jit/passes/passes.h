@@ -41,6 +41,9 @@ Change form_selects(Graph *graph);
 /* Removes polls that head no loop, or one that soon ends. */
 Change remove_polls(Graph *graph);
 
+/* Puts, before a loop over arrays, another that makes its trips a vector at a time. */
+Change vectorize_loops(Graph *graph);
+
 /* Puts, before a small counted loop, another that makes several of its trips at a time. */
 Change unroll_loops(Graph *graph);
 

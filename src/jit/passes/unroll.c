@@ -60,19 +60,6 @@ Change peel_loops(Graph *graph)
 
 /* ---- Unrolling ---- */
 
-/* While the counter is strictly before this, `factor` more trips stay in the loop. */
-static Node *insert_main_limit(Graph *graph, Node *position, const Counter *counter,
-                               uint32_t factor)
-{
-    int64_t step = counter->step, end = step > 0 ? INT32_MIN : INT32_MAX;
-    int64_t offset = counter->reach + (step > 0 ? 1 : -1) - (factor - 1) * step;
-    Node *moved = insert_binary(graph, position, IR_ADD, counter->limit,
-                                graph_constant(graph, KIND_I32, offset));
-    return insert_select(graph, position, step > 0 ? TEST_LT : TEST_GT, counter->limit,
-                         graph_constant(graph, KIND_I32, end - offset),
-                         graph_constant(graph, KIND_I32, end), moved);
-}
-
 /* Puts a new header before the loop's own, and hands the poll over to it. It goes on to the loop
  * either way: as predecessor 0 if too few trips are left, and otherwise as predecessor 2. */
 static Block *add_main_header(LoopCopier *c, Loop *loop, const Counter *counter, uint32_t factor)
@@ -81,7 +68,7 @@ static Block *add_main_header(LoopCopier *c, Loop *loop, const Counter *counter,
     Block *header = loop->header, *preheader = loop_preheader(loop);
     Block *main = copier_new_block(&c->copier), *rest = copier_new_block(&c->copier);
     Block *body = copier_new_block(&c->copier);
-    Node *limit = insert_main_limit(graph, preheader->last, counter, factor);
+    Node *limit = counter_insert_main_limit(graph, preheader->last, counter, factor);
     float leaving = (float)factor / loop_trip_estimate(loop);
     block_link(graph, preheader, 0, main, 1);
     FOR_EACH_PHI(phi, header) {

@@ -37,6 +37,7 @@ public class RandomPrograms {
             }
         """;
     private static final String[] TYPES = {"int", "long", "float", "double"};
+    private static final String[] ELEMENTS = {"byte", "char", "short", "int", "long", "float", "double"};
     private static final int INT = 0, LONG = 1, FLOAT = 2, DOUBLE = 3;
 
     private final Random random;
@@ -75,7 +76,11 @@ public class RandomPrograms {
     private String program(int count) {
         out.append(SUPPORT);
         for (int m = 0; m < count; m++) {
-            method("m" + m);
+            if (m % 2 == 0) {
+                method("m" + m);
+            } else {
+                arrayMethod("m" + m);
+            }
         }
         return out.append("}\n").toString();
     }
@@ -100,6 +105,51 @@ public class RandomPrograms {
         line("for (int k = 0; k < 16; k++) sum = sum * 3 + is[k] + js[k] + bs[k] + cs[k]");
         line("    + Double.doubleToLongBits(ds[k]) + (os[k] == null ? 1 : os[k].i);");
         line("return sum; }");
+    }
+
+    /** Loops that a compiler may vectorize, over arrays that may be the same. */
+    private void arrayMethod(String name) {
+        line("public static long " + name + "(int n) { long sum = 0;");
+        for (String type : ELEMENTS) {
+            line("@[] @0 = new @[150], @1 = (n & 3) == 0 ? @0 : new @[150]; @ @Start = (@) (n * 7919);".replace("@", type));
+            line("for (int k = 0; k < 150; k++) { @0[k] = (@) (k * 0x9e3779b9 + n); @1[k] += k - 70; }".replace("@", type));
+        }
+        for (int loops = 0; loops < 4; loops++) {
+            String type = pick(ELEMENTS), total = "t" + names++, wide = type.equals("long") ? type : "int";
+            line(wide + " " + total + " = n; for (int k = 1; k " + pick("<", "<=") + " 40 + n % 90; k++) {");
+            for (int left = 1 + random.nextInt(3); left > 0; left--) {
+                String value = "(" + type + ") " + elementwise(type, 2);
+                line(type.equals("float") || type.equals("double") || random.nextInt(3) > 0
+                        ? element(type) + " = " + value + ";"
+                        : total + pick(" += (", " -= (", " ^= (", " |= (", " &= (", " = Math.max(" + total + ", ",
+                                " = Math.min(" + total + ", ") + value + ");");
+            }
+            line("} sum = sum * 31 + " + total + ";");
+        }
+        for (String type : ELEMENTS) {
+            String bits = type.equals("long") ? "" : "Double.doubleToLongBits";
+            line("for (int k = 0; k < 150; k++) sum = sum * 3 + " + bits + "(" + type + "0[k]) - " + bits + "(" + type + "1[k]);");
+        }
+        line("return sum; }");
+    }
+
+    private String element(String type) {
+        return type + random.nextInt(2) + "[k" + pick("", "", "", "", " + 1", " - 1", " + 7", " + 8", " + (n >> 2 & 15)") + "]";
+    }
+
+    private String elementwise(String type, int depth) {
+        if (depth == 0 || random.nextInt(4) == 0) {
+            return pick(element(type), element(type), element(type), element(type), type + "Start", "3", "k",
+                    "(" + type + ") " + element(random.nextBoolean() ? "int" : pick(ELEMENTS)));
+        }
+        String a = elementwise(type, depth - 1), b = elementwise(type, depth - 1);
+        if (type.equals("float") || type.equals("double")) {
+            return "(" + pick(a + pick(" + ", " - ", " * ") + b, a + " / (" + type + ") " + b, "-" + a,
+                    "(" + type + ") Math." + pick("abs", "sqrt") + "((" + type + ") " + a + ")") + ")";
+        }
+        return "(" + pick(a + pick(" + ", " - ", " * ") + b, a + pick(" & ", " | ", " ^ ") + b,
+                a + pick(" << ", " >> ", " >>> ") + pick("3", "n", b), pick("-", "~", "(byte) ", "(char) ") + a,
+                pick("Math.max(" + a + ", " + b + ")", "Integer.rotateLeft((int) " + a + ", 5)")) + ")";
     }
 
     private void line(String text) {

@@ -1,0 +1,364 @@
+/* vectorize.c - puts before a loop another that makes its trips a vector at a time. The loop itself
+ * stays, for the trips that are left over, and for all of them if its accesses overlap. */
+#include "jit/passes/vector_plan.h"
+
+enum { MAX_ACCESSES = 12 };
+
+#define REMAINDER_PROBABILITY 0.75f
+
+typedef struct {
+    Node *access;
+    Node *displacement; /* its index, less the counter */
+} Access;
+
+typedef struct {
+    Graph *graph;
+    const VectorPlan *plan;
+    Node *before, *within; /* the ends of the preheader and of the new loop's body */
+    Access accesses[MAX_ACCESSES];
+    uint32_t access_count;
+    PointerMap vectors; /* from a scalar to the vector of its values */
+    PointerMap twins;   /* from a counting phi to the new loop's */
+} Vectorizer;
+
+static Node *int_constant(Vectorizer *v, int64_t value)
+{
+    return graph_constant(v->graph, KIND_I32, (int32_t)value);
+}
+
+static Node *look_up(const PointerMap *map, const Node *key)
+{
+    const PointerEntry *entry = pointer_map_find(map, key);
+    return entry ? entry->pointer : NULL;
+}
+
+static void remember(Vectorizer *v, PointerMap *map, const Node *key, Node *value)
+{
+    pointer_map_enter(v->graph->arena, map, key)->pointer = value;
+}
+
+/* ---- Overlap ---- */
+
+static Node *insert_displacement(Vectorizer *v, const Node *access)
+{
+    Linear index;
+    counter_express(v->plan->loop, &v->plan->counter, access->inputs[1], &index);
+    Node *sum = int_constant(v, 0);
+    for (uint32_t i = 0; i < index.term_count; i++) {
+        Node *term = insert_binary(v->graph, v->before, IR_MUL, index.terms[i].value,
+                                   int_constant(v, index.terms[i].factor));
+        sum = insert_binary(v->graph, v->before, IR_ADD, term, sum);
+    }
+    return insert_binary(v->graph, v->before, IR_ADD, sum, int_constant(v, index.offset));
+}
+
+static bool list_accesses(Vectorizer *v)
+{
+    FOR_EACH_OWN_BLOCK(block, v->graph, v->plan->loop) {
+        FOR_EACH_NODE(node, block) {
+            if ((node->op != IR_LOAD && node->op != IR_STORE) || !vector_plan_part(v->plan, node))
+                continue;
+            if (v->access_count == MAX_ACCESSES)
+                return false;
+            v->accesses[v->access_count++] = (Access){node, insert_displacement(v, node)};
+        }
+    }
+    return true;
+}
+
+static Node *array_of(const Vectorizer *v, const Node *access)
+{
+    return loop_invariant(v->plan->loop, access->inputs[0]);
+}
+
+/* All lanes make `first` before any makes `second`. That is the wrong way round if the second
+ * reaches, in one trip, what the first does in a later trip of the same vector. */
+static Node *limit_if_apart(Vectorizer *v, Access first, Access second, Node *limit)
+{
+    if ((first.access->op == IR_LOAD && second.access->op == IR_LOAD) ||
+        first.access->alias != second.access->alias)
+        return limit;
+    Graph *graph = v->graph;
+    Node *ahead = insert_binary(graph, v->before, IR_SUB, second.displacement, first.displacement);
+    Node *beyond_one = insert_binary(graph, v->before, IR_ADD, ahead, int_constant(v, -1));
+    Node *if_same =
+        insert_select(graph, v->before, TEST_BELOW, beyond_one,
+                      int_constant(v, v->plan->lane_count - 1), int_constant(v, INT32_MIN), limit);
+    if (if_same == limit)
+        return limit;
+    return insert_select(graph, v->before, TEST_EQ, array_of(v, first.access),
+                         array_of(v, second.access), if_same, limit);
+}
+
+static Node *insert_limit(Vectorizer *v)
+{
+    Node *limit =
+        counter_insert_main_limit(v->graph, v->before, &v->plan->counter, v->plan->lane_count);
+    for (uint32_t second = 1; second < v->access_count; second++) {
+        for (uint32_t first = 0; first < second; first++)
+            limit = limit_if_apart(v, v->accesses[first], v->accesses[second], limit);
+    }
+    return limit;
+}
+
+/* ---- Vectors ---- */
+
+static Node *new_vector(Vectorizer *v, Operation op, JavaType lane, uint32_t input_count)
+{
+    bool is_whole = v->plan->lane_count * type_size(lane) == VECTOR_BYTES;
+    Node *node = node_new(v->graph, op, is_whole ? KIND_V256 : KIND_V128, input_count);
+    node->lane = lane;
+    return node;
+}
+
+static Node *broadcast(Vectorizer *v, Node *position, Node *scalar)
+{
+    Node *vector = new_vector(v, IR_BROADCAST, vector_plan_lane(v->plan, scalar->kind), 1);
+    vector->inputs[0] = scalar;
+    node_insert_before(position, vector);
+    return vector;
+}
+
+static Node *lanewise(Vectorizer *v, Operation op, JavaType lane, Node *a, Node *b)
+{
+    Node *node = new_vector(v, IR_LANEWISE, lane, b ? 2 : 1);
+    node->lane_op = op;
+    memcpy(node->inputs, (Node *[]){a, b}, node->input_count * sizeof(Node *));
+    node_insert_before(v->within, node);
+    return node;
+}
+
+static Node *vector_of(Vectorizer *v, Node *scalar)
+{
+    Node *root = node_root(scalar), *vector = look_up(&v->vectors, root);
+    if (!vector) {
+        vector = broadcast(v, v->before, loop_invariant(v->plan->loop, scalar));
+        remember(v, &v->vectors, root, vector);
+    }
+    return vector;
+}
+
+static Node *with_constant(Vectorizer *v, Operation op, Node *a, Kind kind, int64_t bits)
+{
+    return lanewise(v, op, a->lane, a, vector_of(v, graph_constant(v->graph, kind, bits)));
+}
+
+static Node *vectorize_shift(Vectorizer *v, Node *node)
+{
+    Node *a = vector_of(v, node->inputs[0]), *count = node_root(node->inputs[1]);
+    int64_t mask = node->kind == KIND_I32 ? 31 : 63;
+    if (count->op != IR_CONSTANT) {
+        Node *counts = with_constant(v, IR_AND, vector_of(v, count), KIND_I32, mask);
+        if (node->kind == KIND_I64)
+            counts = lanewise(v, IR_CONVERT, TYPE_LONG, counts, NULL);
+        return lanewise(v, node->op, a->lane, a, counts);
+    }
+    if (node->op != IR_ROTATE_LEFT)
+        return with_constant(v, node->op, a, node->kind, count->bits & mask);
+    Node *high = with_constant(v, IR_SHL, a, node->kind, count->bits & mask);
+    return lanewise(v, IR_OR, a->lane, high,
+                    with_constant(v, IR_USHR, a, node->kind, -count->bits & mask));
+}
+
+static Node *vectorize_sign_change(Vectorizer *v, Node *node)
+{
+    Node *a = vector_of(v, node->inputs[0]);
+    if (kind_is_integer(node->kind))
+        return lanewise(v, IR_SUB, a->lane, vector_of(v, graph_constant(v->graph, node->kind, 0)),
+                        a);
+    int64_t sign = node->kind == KIND_F32 ? INT32_MIN : INT64_MIN;
+    return node->op == IR_NEG ? with_constant(v, IR_XOR, a, node->kind, sign)
+                              : with_constant(v, IR_AND, a, node->kind, ~sign);
+}
+
+static Node *vectorize_narrowing(Vectorizer *v, Node *node)
+{
+    Node *a = vector_of(v, node->inputs[0]);
+    int32_t cut = vector_plan_bits_cut(v->plan, node);
+    if (cut <= 0)
+        return a;
+    if (node->op == IR_TO_CHAR)
+        return with_constant(v, IR_AND, a, KIND_I32, UINT16_MAX);
+    return with_constant(v, IR_SHR, with_constant(v, IR_SHL, a, KIND_I32, cut), KIND_I32, cut);
+}
+
+static Node *vectorize_access(Vectorizer *v, Node *access)
+{
+    const Access *listed = v->accesses;
+    while (listed->access != access)
+        listed++;
+    bool stores = access->op == IR_STORE;
+    JavaType lane = vector_plan_lane(v->plan, (stores ? access->inputs[2] : access)->kind);
+    Node *node =
+        new_vector(v, stores ? IR_VECTOR_STORE : IR_VECTOR_LOAD, lane, access->input_count);
+    node->memory = access->memory;
+    node->alias = access->alias;
+    node->inputs[0] = array_of(v, access);
+    node->inputs[1] = insert_binary(v->graph, v->within, IR_ADD,
+                                    look_up(&v->twins, v->plan->counter.phi), listed->displacement);
+    if (stores) {
+        uint32_t size = type_size(access->memory.type);
+        node->kind = KIND_VOID;
+        node->inputs[2] = vector_of(v, access->inputs[2]);
+        if (size < type_size(lane))
+            node->inputs[2] =
+                with_constant(v, IR_AND, node->inputs[2], KIND_I32, (1 << 8 * size) - 1);
+    }
+    node_insert_before(v->within, node);
+    return node;
+}
+
+static Node *vectorize_counter(Vectorizer *v, Node *phi)
+{
+    Node *numbers = new_vector(v, IR_LANE_NUMBERS, TYPE_INT, 0);
+    node_insert_before(v->before, numbers);
+    Node *first = broadcast(v, v->within, look_up(&v->twins, phi));
+    return lanewise(v, IR_ADD, TYPE_INT, first, numbers);
+}
+
+static Node *vectorize_node(Vectorizer *v, Node *node)
+{
+    switch (node->op) {
+    case IR_PHI:
+        return vectorize_counter(v, node);
+    case IR_LOAD:
+    case IR_STORE:
+        return vectorize_access(v, node);
+    case IR_SHL ... IR_ROTATE_LEFT:
+        return vectorize_shift(v, node);
+    case IR_NEG:
+    case IR_ABS:
+        return vectorize_sign_change(v, node);
+    case IR_TO_BYTE ... IR_TO_SHORT:
+        return vectorize_narrowing(v, node);
+    default: {
+        Node *a = vector_of(v, node->inputs[0]);
+        Node *b = node->input_count > 1 ? vector_of(v, node->inputs[1]) : NULL;
+        Node *vector = lanewise(v, node->op, vector_plan_lane(v->plan, node->kind), a, b);
+        if (node->op == IR_SELECT)
+            vector->test = select_extreme(node);
+        return vector;
+    }
+    }
+}
+
+/* ---- The loop ---- */
+
+static Operation gathering_operation(Node *phi)
+{
+    Operation op = node_root(phi->inputs[1])->op;
+    return op == IR_SUB ? IR_ADD : op;
+}
+
+/* Whether taking in the phi's first value more than once makes no difference. */
+static bool may_repeat_start(Node *phi)
+{
+    return gathering_operation(phi) != IR_ADD && gathering_operation(phi) != IR_XOR;
+}
+
+static void open_phi(Vectorizer *v, Node *phi, Block *main)
+{
+    Node *twin, *start = phi->inputs[0];
+    if (phi_step(phi)) {
+        twin = node_new(v->graph, IR_PHI, phi->kind, 2);
+        twin->facts = phi->facts;
+        remember(v, &v->twins, phi, twin);
+    } else {
+        start =
+            vector_of(v, may_repeat_start(phi) ? start : graph_constant(v->graph, phi->kind, 0));
+        twin = new_vector(v, IR_PHI, start->lane, 2);
+        remember(v, &v->vectors, phi, twin);
+    }
+    twin->inputs[0] = start;
+    block_append(main, twin);
+}
+
+/* Gives the twin its next value, and starts the scalar loop's phi from where the twin ends. */
+static void close_phi(Vectorizer *v, Node *phi, Node *after)
+{
+    Node *twin = look_up(&v->twins, phi);
+    if (twin) {
+        twin->inputs[1] = insert_binary(v->graph, v->within, IR_ADD, twin,
+                                        int_constant(v, phi_step(phi) * v->plan->lane_count));
+        phi->inputs[0] = twin;
+        return;
+    }
+    twin = vector_of(v, phi);
+    twin->inputs[1] = vector_of(v, phi->inputs[1]);
+    Node *total = node_new_unary(v->graph, IR_REDUCE, phi->kind, twin);
+    total->lane = twin->lane;
+    total->lane_op = gathering_operation(phi);
+    total->test = twin->inputs[1]->test;
+    node_insert_before(after, total);
+    phi->inputs[0] = may_repeat_start(phi)
+                         ? total
+                         : insert_binary(v->graph, after, total->lane_op, total, phi->inputs[0]);
+}
+
+static void build_loop(Vectorizer *v, Node *limit)
+{
+    Graph *graph = v->graph;
+    const VectorPlan *plan = v->plan;
+    Block *header = plan->loop->header, *preheader = loop_preheader(plan->loop);
+    Block *main = block_new(graph), *body = block_new(graph), *rest = block_new(graph);
+    float leaving =
+        (float)plan->lane_count / (loop_trip_estimate(plan->loop) + (float)plan->lane_count);
+    block_link(graph, preheader, 0, main, 1);
+    block_jump(graph, body, main);
+    block_jump(graph, rest, header);
+    header->predecessors.items[0] = VECTOR_POP(&header->predecessors);
+    v->within = body->last;
+
+    FOR_EACH_PHI(phi, header)
+        open_phi(v, phi, main);
+    Node *counter = look_up(&v->twins, plan->counter.phi);
+    Node *branch = node_new_binary(graph, IR_BRANCH, KIND_VOID, counter, limit);
+    branch->test = TEST_LT;
+    block_end(graph, main, branch, 2);
+    block_link(graph, main, 0, body, 1 - leaving);
+    block_link(graph, main, 1, rest, leaving);
+
+    FOR_EACH_OWN_BLOCK(block, graph, plan->loop) {
+        FOR_EACH_NODE(node, block) {
+            if (vector_plan_part(plan, node) && !look_up(&v->vectors, node))
+                remember(v, &v->vectors, node, vectorize_node(v, node));
+        }
+    }
+    FOR_EACH_PHI(phi, header)
+        close_phi(v, phi, rest->last);
+    node_insert_before(rest->last, node_new(graph, IR_VECTORS_END, KIND_VOID, 0));
+
+    Edge *edges = plan->counter.branch->block->successors;
+    edges[plan->counter.staying].probability = REMAINDER_PROBABILITY;
+    edges[1 - plan->counter.staying].probability = 1 - REMAINDER_PROBABILITY;
+}
+
+static Change vectorize(Graph *graph, Loop *loop)
+{
+    VectorPlan plan;
+    if (!vector_plan_make(graph, loop, &plan))
+        return CHANGED_NOTHING;
+    Vectorizer v = {.graph = graph, .plan = &plan, .before = loop_preheader(loop)->last};
+    Node *limit = list_accesses(&v) ? insert_limit(&v) : NULL;
+    if (!limit || node_is_constant(limit, INT32_MIN))
+        return CHANGED_NODES;
+    build_loop(&v, limit);
+    return CHANGED_EDGES;
+}
+
+Change vectorize_loops(Graph *graph)
+{
+    if (graph->loops.count == 0 || !backend_has_vectors())
+        return CHANGED_NOTHING;
+    SCRATCH_ARENA(arena);
+    const LoopSummary *summaries = loops_summarize(graph, &arena);
+    Change change = CHANGED_NOTHING;
+    VECTOR_FOR_EACH(loop, &graph->loops) {
+        const LoopSummary *summary = &summaries[(*loop)->header->id];
+        if ((*loop)->has_inner_loop || summary->has_calls || summary->size > MAX_VECTORIZED_SIZE)
+            continue;
+        Change made = vectorize(graph, *loop);
+        change = MAX(change, made);
+    }
+    return change;
+}

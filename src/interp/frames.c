@@ -3,7 +3,7 @@
 #include "interp/sites.h"
 #include "interp/slow_paths.h"
 #include "model/upcalls.h"
-#include "runtime/frozen_stack.h"
+#include "runtime/frozen_layout.h"
 
 /* A position that is no bci is a pc's offset in threaded code, which is decoded only if asked. */
 #define POSITION_THREADED (1u << 31)
@@ -106,17 +106,44 @@ void interp_visit_frame(Frame frame, RefVisitor *visitor)
     visit_slots(frame, activation.method, visitor);
 }
 
+typedef struct {
+    RefVisitor visitor;
+    Freezer *freezer;
+    FrozenKind kind;
+} ReferenceMarker;
+
+static void mark_reference(RefVisitor *visitor, Ref *slot)
+{
+    const ReferenceMarker *marker = (const ReferenceMarker *)visitor;
+    freezer_mark(marker->freezer, (const Slot *)slot, marker->kind);
+}
+
+/* Once its call has begun, an adapter needs only the arguments. */
+static void freeze_adapter(Frame frame, Freezer *freezer)
+{
+    int32_t unused = !pc_is_in_stubs(frame.pc) ? ADAPTER_SLOTS
+                     : frame.pc == (uintptr_t)&interp_stubs.from_compiled[CALL_WORDS] ? 1
+                                                                                      : 0;
+    for (int32_t i = 1; i <= unused; i++)
+        freezer_mark(freezer, frame.fp - i, FROZEN_UNUSED);
+}
+
 void interp_freeze_frame(Frame frame, Freezer *freezer)
 {
     Activation activation;
-    if (!interp_frame_activation(frame, &activation))
+    if (!interp_frame_activation(frame, &activation)) {
+        freeze_adapter(frame, freezer);
         return;
+    }
     const Class *owner = activation.method->owner;
     if (owner->flags & CLASS_UNLOADABLE)
         freezer_keep(freezer, owner->mirror);
-    visit_slots(frame, activation.method, freezer_visitor(freezer));
-    if (!is_native_frame(frame) && (frame_code(frame.fp)->flags & CODE_COUNTS_LOCKS) &&
-        frame.fp[FRAME_LOCK_COUNT].j != LOCKS_BALANCED)
+
+    uint32_t flags = is_native_frame(frame) ? 0 : frame_code(frame.fp)->flags;
+    FrozenKind kind = flags & CODE_HAS_SHADOWS ? FROZEN_REFERENCE_AND_BITS : FROZEN_REFERENCE;
+    ReferenceMarker marker = {{mark_reference}, freezer, kind};
+    visit_slots(frame, activation.method, &marker.visitor);
+    if (flags & CODE_COUNTS_LOCKS)
         freezer_mark(freezer, &frame.fp[FRAME_LOCK_COUNT], FROZEN_LOCK_DEPTH);
 }
 

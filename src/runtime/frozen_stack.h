@@ -1,8 +1,7 @@
 /* frozen_stack.h - a slice of a Java stack, with the monitors that it holds, kept in the heap.
  *
- * A frozen stack is an ordinary Object[], so the collector knows nothing of it. It holds a byte[]
- * of all that is not a reference, packed; the references; and whatever keeps the frames' classes
- * and code alive. Thawing reads no frame's description.
+ * A frozen stack is an ordinary Object[], so the collector knows nothing of it. It holds its
+ * references, a byte[] of its other values, and a layout that it shares (frozen_layout.h).
  *
  * Invariants
  *   1. A frozen stack never changes, so any thread that has one may read it.
@@ -10,26 +9,9 @@
  */
 #pragma once
 
-#include "model/upcalls.h"
+#include "runtime/frozen_layout.h"
 #include "runtime/monitors.h"
 #include "runtime/stack_walk.h"
-
-/* ---- What each tier says of its frames; see interp_freeze_frame and jit_freeze_frame ---- */
-
-typedef enum {
-    FROZEN_REFERENCE = sizeof(Slot) + 1, /* smaller numbers count the bytes of a plain value */
-    FROZEN_ADDRESS,                      /* of an object */
-    FROZEN_LOCK_DEPTH,                   /* a height of the thread's lock stack */
-    FROZEN_LINK,
-} FrozenKind;
-
-void freezer_mark(Freezer *freezer, const Slot *slot, FrozenKind kind);
-
-/* Marks each slot that it is given as FROZEN_REFERENCE. */
-RefVisitor *freezer_visitor(Freezer *freezer);
-
-/* Makes the frozen stack keep an object alive. At most once for each frame. */
-void freezer_keep(Freezer *freezer, Ref object);
 
 /* ---- Freezing and thawing ---- */
 

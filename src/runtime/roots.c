@@ -29,4 +29,5 @@ void runtime_visit_roots(RefVisitor *visitor)
 void runtime_visit_weak(RefVisitor *visitor, bool all)
 {
     strings_visit_weak(visitor, all);
+    frozen_layouts_visit_weak(visitor);
 }

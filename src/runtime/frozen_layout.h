@@ -1,0 +1,57 @@
+/* frozen_layout.h - what frozen stacks with the same chain of calls have in common.
+ *
+ * A layout says where the frames of a slice lie, where each goes on, and what kind of value each
+ * slot holds. It is an Object[] of a byte[] with those facts and of whatever keeps the frames'
+ * classes and code alive. A weak cache shares it, so a thread that parks where others have reads no
+ * frame's description, and stores only its own values.
+ */
+#pragma once
+
+#include "model/upcalls.h"
+
+/* ---- What each tier says of its frames; see interp_freeze_frame and jit_freeze_frame ---- */
+
+typedef enum __attribute__((packed)) {
+    FROZEN_PLAIN, /* unless marked */
+    FROZEN_REFERENCE,
+    FROZEN_UNUSED,
+    FROZEN_ADDRESS,            /* of an object */
+    FROZEN_REFERENCE_AND_BITS, /* the slot's upper half counts too */
+    FROZEN_LOCK_DEPTH,         /* a height of the thread's lock stack, or -1 */
+} FrozenKind;
+
+/* What is said of a frame must follow from its pc. */
+void freezer_mark(Freezer *freezer, const Slot *slot, FrozenKind kind);
+void freezer_keep(Freezer *freezer, Ref object);
+
+/* ---- Layouts ---- */
+
+/* A frame's link: its place in the slice, and where its caller goes on. */
+typedef struct __attribute__((packed)) {
+    uint32_t slot;
+    uintptr_t pc;
+} FrozenLink;
+
+/* Slots are numbered from the lowest. After the links come the slots' kinds. */
+typedef struct {
+    uint32_t slot_count, frame_count;
+    uint32_t reference_count, value_count; /* some kinds count as both */
+    FrozenLink links[];                    /* newest first */
+} FrozenLayout;
+
+static inline const FrozenKind *frozen_layout_kinds(const FrozenLayout *layout)
+{
+    return (const FrozenKind *)(layout->links + layout->frame_count);
+}
+
+/* The pointer is into the heap. */
+static inline const FrozenLayout *frozen_layout_facts(Ref layout)
+{
+    return ARRAY_DATA(const FrozenLayout, ARRAY_DATA(Ref, layout)[0]);
+}
+
+/* Returns the layout of the slots from the anchor's stack pointer to just below base[-1], or null
+ * with OutOfMemoryError pending. */
+MAY_GC Ref frozen_layout_of(Thread *self, const Slot *base);
+
+void frozen_layouts_visit_weak(RefVisitor *visitor);

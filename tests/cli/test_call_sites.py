@@ -7,7 +7,7 @@ from support import JDK, VmTest
 
 LINKERS = (
     "java.lang.invoke.InnerClassLambdaMetafactory",
-    "java.lang.invoke.StringConcatFactory",
+    "java.lang.invoke.BootstrapMethodInvoker",
     "java.lang.runtime.ObjectMethods",
 )
 

@@ -78,6 +78,22 @@ static jvmtiError GetEnvironmentLocalStorage(jvmtiEnv *env, void **data)
     return JVMTI_ERROR_NONE;
 }
 
+/* These two serve only the calling thread, which is given as NULL. */
+static jvmtiError SetThreadLocalStorage(jvmtiEnv *env, jthread thread, const void *data)
+{
+    if (thread)
+        return JVMTI_ERROR_NOT_AVAILABLE;
+    return pthread_setspecific(((Tool *)env)->thread_storage, data) == 0
+               ? JVMTI_ERROR_NONE
+               : JVMTI_ERROR_OUT_OF_MEMORY;
+}
+
+static jvmtiError GetThreadLocalStorage(jvmtiEnv *env, jthread thread, void **data)
+{
+    *data = pthread_getspecific(((Tool *)env)->thread_storage);
+    return thread ? JVMTI_ERROR_NOT_AVAILABLE : JVMTI_ERROR_NONE;
+}
+
 static jvmtiError GetPotentialCapabilities(UNUSED jvmtiEnv *env, jvmtiCapabilities *result)
 {
     *result = potential;
@@ -183,6 +199,8 @@ static const struct jvmtiInterface_1_ *function_table(void)
     named->DisposeEnvironment = DisposeEnvironment;
     named->SetEnvironmentLocalStorage = SetEnvironmentLocalStorage;
     named->GetEnvironmentLocalStorage = GetEnvironmentLocalStorage;
+    named->SetThreadLocalStorage = SetThreadLocalStorage;
+    named->GetThreadLocalStorage = GetThreadLocalStorage;
     named->GetPotentialCapabilities = GetPotentialCapabilities;
     named->GetCapabilities = GetCapabilities;
     named->AddCapabilities = AddCapabilities;
@@ -198,11 +216,14 @@ static const struct jvmtiInterface_1_ *function_table(void)
 
 jvmtiEnv *jvmti_new_environment(jint version)
 {
-    if ((version & JVMTI_VERSION_MASK_INTERFACE_TYPE) != JVMTI_VERSION_INTERFACE_JVMTI)
+    pthread_key_t thread_storage;
+    if ((version & JVMTI_VERSION_MASK_INTERFACE_TYPE) != JVMTI_VERSION_INTERFACE_JVMTI ||
+        pthread_key_create(&thread_storage, NULL) != 0)
         return NULL;
     MUTEX_GUARD(&lock);
     Tool *tool = xcalloc(1, sizeof *tool);
     tool->functions = function_table();
+    tool->thread_storage = thread_storage;
     Tool **end = &tools;
     while (*end)
         end = &(*end)->next;

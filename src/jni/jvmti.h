@@ -7,6 +7,7 @@
 #pragma once
 
 #include <jvmti.h>
+#include <pthread.h>
 
 #include "jni/entry.h"
 
@@ -14,6 +15,7 @@ typedef struct Tool {
     const struct jvmtiInterface_1_ *functions; /* first, so that a jvmtiEnv * is a Tool * */
     struct Tool *next;
     const void *storage;
+    pthread_key_t thread_storage;
     jvmtiCapabilities capabilities;
     jvmtiEventCallbacks callbacks;
     uint64_t enabled_events; /* a bit for each, from JVMTI_MIN_EVENT_TYPE_VAL */

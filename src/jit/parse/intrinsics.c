@@ -196,11 +196,26 @@ static Node *emit_referent(Parser *p, Node *reference)
     return emit_load(p, (Address){reference, NULL, access, ALIAS_ANY});
 }
 
-static Node *emit_current_thread(Parser *p)
+/* These are ordinary memory, which every call may change: after one, the frame may even be on
+ * another carrier. So @ChangesCurrentThread needs no rule of its own. */
+static Address thread_field(Parser *p, size_t offset)
 {
     Node *thread = graph_floating(p->graph, IR_THREAD, KIND_I64, 0);
-    MemoryAccess access = {.offset = offsetof(Thread, object), .type = TYPE_REFERENCE};
-    Node *object = emit_load(p, (Address){thread, NULL, access, ALIAS_ANY});
+    MemoryAccess access = {.offset = (int32_t)offset, .type = TYPE_REFERENCE};
+    return (Address){thread, NULL, access, ALIAS_ANY};
+}
+
+static bool expand_thread_store(Parser *p, Call *call, size_t offset)
+{
+    Node *value = call->arguments[call->count - 1];
+    emit_access(p, IR_STORE, KIND_VOID, thread_field(p, offset), value, NULL)->flags |=
+        NODE_NO_BARRIER;
+    return give(p, call, NULL);
+}
+
+static Node *emit_thread_object(Parser *p, size_t offset)
+{
+    Node *object = emit_load(p, thread_field(p, offset));
     object->facts.non_null = true;
     return object;
 }
@@ -337,7 +352,17 @@ static bool expand_to_nodes(Parser *p, Call *call)
     case INTRINSIC_identityHashCode:
         return expand_identity_hash(p, call);
     case INTRINSIC_currentThread:
-        return give(p, call, emit_current_thread(p));
+        return give(p, call, emit_thread_object(p, offsetof(Thread, current)));
+    case INTRINSIC_currentCarrierThread:
+        return give(p, call, emit_thread_object(p, offsetof(Thread, object)));
+    case INTRINSIC_setCurrentThread:
+        return expand_thread_store(p, call, offsetof(Thread, current));
+    case INTRINSIC_scopedValueCache:
+        return give(p, call, emit_load(p, thread_field(p, offsetof(Thread, scoped_value_cache))));
+    case INTRINSIC_setScopedValueCache:
+        return expand_thread_store(p, call, offsetof(Thread, scoped_value_cache));
+    case INTRINSIC_notifyStart ... INTRINSIC_notifyDisableSuspend:
+        return give(p, call, NULL);
     case INTRINSIC_isInstance:
     case INTRINSIC_isArray ... INTRINSIC_isHidden:
         return expand_class_query(p, call);

@@ -24,6 +24,9 @@ static struct {
     int64_t started;
     double young_share; /* of the run time, smoothed */
     uint32_t cheap_collections;
+    size_t live;          /* after the last full collection */
+    bool promotions_last; /* most of what was promoted before that one was still alive */
+    bool is_building;     /* so, and most of eden survived the last young one too */
     bool kept_soft;
     uint32_t stress_allocations;
 } policy;
@@ -33,9 +36,12 @@ static size_t eden_floor(void)
     return options.heap_young ?: MAX(EDEN_INITIAL, options.heap_initial / 4);
 }
 
+/* While a program builds up data, all of eden is copied however large it is. Then its size saves
+ * no time, and counts twice in the peak. */
 static size_t eden_ceiling(void)
 {
-    size_t affordable = MAX(EDEN_ALWAYS_AFFORDABLE, MAX(heap_tenured(), eden_floor()));
+    size_t share = policy.is_building ? heap_tenured() / 16 : heap_tenured();
+    size_t affordable = MAX(EDEN_ALWAYS_AFFORDABLE, MAX(share, eden_floor()));
     return MIN(MIN(affordable, EDEN_MAXIMUM), heap.maximum / 4);
 }
 
@@ -68,6 +74,17 @@ static double time_share(CollectionKind kind, int64_t start, int64_t end)
 {
     int64_t previous = heap.totals[kind].last_end ?: policy.started;
     return (double)(end - start) / (double)(end - previous + 1);
+}
+
+static void note_survival(CollectionKind kind, size_t used_before, size_t new_before)
+{
+    bool most_survived = used_before - MIN(heap_used(), used_before) < new_before / 2;
+    if (kind == COLLECTION_YOUNG) {
+        policy.is_building = policy.promotions_last && most_survived;
+    } else {
+        policy.promotions_last = most_survived;
+        policy.live = heap_used();
+    }
 }
 
 /* The bigger eden is, the more time doubling it must stand to save: 2% at 8 MB, 9% at 64 MB. */
@@ -131,6 +148,8 @@ void policy_collect(Effort effort, const char *cause)
         heap_check("before a collection");
     statistics_note_peaks();
     size_t used_before = heap_used();
+    size_t new_before = kind == COLLECTION_YOUNG ? space_used(&heap.eden)
+                                                 : used_before - MIN(policy.live, used_before);
 
     int64_t start = clock_monotonic_ns(), soft_clock = discovery_advance_clock();
     if (kind == COLLECTION_YOUNG)
@@ -139,6 +158,7 @@ void policy_collect(Effort effort, const char *cause)
         collect_fully(effort, soft_clock);
     int64_t end = clock_monotonic_ns();
 
+    note_survival(kind, used_before, new_before);
     double share = time_share(kind, start, end);
     if (kind == COLLECTION_YOUNG)
         resize_nursery(share);

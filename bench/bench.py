@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import functools
 import os
 import re
 import shutil
@@ -22,6 +23,7 @@ APPS = ROOT / "tests" / "apps" / "apps"
 APP_PASSED = re.compile(r"^\S+ +ok +([\d.]+) s", re.MULTILINE)
 KERNEL_TIMEOUT = 120
 HELLO_RUNS = 40
+VIRTUAL_THREADS = 1_000_000
 
 Command = Sequence[str | Path]
 
@@ -157,6 +159,24 @@ def hello(setup: Setup) -> Iterator[Measurement]:
     yield Measurement("peak RSS", "MiB", mebibytes)
 
 
+def virtual_threads(setup: Setup) -> Iterator[Measurement]:
+    jar = build_jar(setup.jdk, "parking.jar", "Parking", [BENCH / "threads" / "Parking.java"])
+
+    @functools.cache
+    def usage(vm: Path) -> tuple[float, float, float]:
+        command: Command = ["/usr/bin/time", "-o", "/dev/stdout", "-f", "%e %U %S %M", vm]
+        total, elapsed, user, system, peak = output_of(
+            [*command, "-jar", jar], KERNEL_TIMEOUT
+        ).split()
+        if int(total) != sum(range(VIRTUAL_THREADS)):
+            raise Failure(f"printed {total}")
+        return float(elapsed), float(user) + float(system), int(peak) / 1024
+
+    yield Measurement("time", "s", lambda vm: usage(vm)[0])
+    yield Measurement("processor time", "s", lambda vm: usage(vm)[1])
+    yield Measurement("peak RSS", "MiB", lambda vm: usage(vm)[2])
+
+
 def spawn_time(command: list[str]) -> float:
     """Milliseconds from start to exit, without the overhead of the subprocess module."""
     environment = dict(os.environ)
@@ -179,6 +199,7 @@ ROWS = {
     "hello": Row("Hello World from a jar", hello, has_mean=False),
     "reflection": Row("JDK 25, reflection", reflection, has_mean=False, release="25"),
     "foreign": Row("JDK 25, calls to and from C", foreign, has_mean=False, release="25"),
+    "threads": Row("JDK 25, virtual threads", virtual_threads, has_mean=False, release="25"),
 }
 
 

@@ -9,17 +9,22 @@ ROOT_EXTRAS = {1: 8, 3: 8, 5: 0, 8: 8}
 
 
 class Dump:
-    def __init__(self, path: Path):
+    def __init__(self, path: Path) -> None:
         self.data, self.at = path.read_bytes(), 31
         assert self.data.startswith(b"JAVA PROFILE 1.0.2\0\0\0\0\x08")
-        self.texts, self.names, self.fields, self.supers = {}, {}, {}, {}
-        self.defined, self.referenced, self.instances = {0}, set(), []
+        self.texts: dict[int, str] = {}
+        self.names: dict[int, str] = {}
+        self.fields: dict[int, list[int]] = {}
+        self.supers: dict[int, int] = {}
+        self.defined = {0}
+        self.referenced: set[int] = set()
+        self.instances: list[tuple[int, int, int]] = []
         while self.at < len(self.data):
             tag, _, length = self.take("BII")
             end = self.at + length
             if tag == 1:
                 (key,) = self.take("Q")
-                self.texts[key] = self.data[self.at : end].decode(errors="replace")
+                self.texts[key] = self.data[self.at:end].decode(errors="replace")
             elif tag == 2:
                 _, key, _, name = self.take("IQIQ")
                 self.names[key] = self.texts[name]
@@ -37,18 +42,18 @@ class Dump:
                 cls = self.supers[cls]
             assert self.at == end
 
-    def take(self, layout):
+    def take(self, layout: str) -> tuple[int, ...]:
         values = struct.unpack_from(">" + layout, self.data, self.at)
         self.at += struct.calcsize(">" + layout)
         return values
 
-    def read_value(self, kind):
+    def read_value(self, kind: int) -> None:
         if kind == 2:
             self.referenced.update(self.take("Q"))
         else:
             self.at += SIZES[kind]
 
-    def read_item(self):
+    def read_item(self) -> None:
         tag, key = self.take("BQ")
         if tag in ROOT_EXTRAS:
             self.referenced.add(key)

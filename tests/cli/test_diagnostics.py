@@ -18,13 +18,15 @@ TOOLS = {
 
 
 class DiagnosticsTest(VmTest):
+    classes: Path
+
     @classmethod
-    def setUpClass(cls):
+    def setUpClass(cls) -> None:
         cls.classes = shared_folder() / "watched"
         source = Path(__file__).with_name("Watched.java")
         subprocess.run([JDK / "bin" / "javac", "-d", cls.classes, source], check=True)
 
-    def start(self, *flags):
+    def start(self, *flags: str) -> None:
         self.target = subprocess.Popen(
             [IBRIK, *flags, "-Dcolour=red", "-cp", self.classes, "Watched"],
             cwd=self.folder,
@@ -36,37 +38,41 @@ class DiagnosticsTest(VmTest):
         )
         self.enterContext(self.target)
         self.pid = str(self.target.pid)
-        self.assertEqual(self.target.stdout.readline(), "ready\n")
+        self.assertEqual(self.read_line(), "ready\n")
 
-    def tool(self, name, *arguments, vm=IBRIK):
+    def read_line(self) -> str:
+        assert self.target.stdout
+        return self.target.stdout.readline()
+
+    def tool(self, name: str, *arguments: str, vm: Path = IBRIK) -> str:
         done = self.java("-m", TOOLS[name], *arguments, vm=vm)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
         return done.stdout
 
-    def assert_shows_deadlock(self, dump):
+    def assert_shows_deadlock(self, dump: str) -> None:
         self.assertRegex(dump, r'"right" #\d+ daemon .*\n +java.lang.Thread.State: BLOCKED')
         self.assertRegex(dump, r"\(Watched.java:\d+\)\n\t- waiting to lock <.*java.lang.Object")
         self.assertRegex(dump, r"\(Watched.java:\d+\)\n\t- locked <.*java.lang.Object")
         self.assertIn('which is held by "left"', dump)
         self.assertIn("Found 1 deadlock.", dump)
 
-    def assert_whole(self, path):
+    def assert_whole(self, path: Path) -> None:
         dump = Dump(path)
         self.assertEqual(dump.counts["Watched$Item"], 1234)
         self.assertEqual(dump.referenced - dump.defined, set())
         self.assertEqual(stat.S_IMODE(path.stat().st_mode), 0o600)
 
-    def test_sigquit_dumps_threads_and_the_program_goes_on(self):
+    def test_sigquit_dumps_threads_and_the_program_goes_on(self) -> None:
         self.start()
         self.target.send_signal(signal.SIGQUIT)
         dump = ""
-        while "Found 1" not in dump and (line := self.target.stdout.readline()):
+        while "Found 1" not in dump and (line := self.read_line()):
             dump += line
         self.assert_shows_deadlock(dump)
         self.target.communicate()
         self.assertEqual(self.target.returncode, 0)
 
-    def test_tools_on_either_vm(self):
+    def test_tools_on_either_vm(self) -> None:
         self.start()
         for vm in (HOTSPOT, IBRIK):
             self.assert_shows_deadlock(self.tool("jcmd", self.pid, "Thread.print", vm=vm))
@@ -80,7 +86,7 @@ class DiagnosticsTest(VmTest):
         unknown = self.java("-m", TOOLS["jcmd"], self.pid, "JFR.start")
         self.assertIn("no diagnostic command JFR.start", unknown.stdout + unknown.stderr)
 
-    def test_listed_while_it_runs_and_private(self):
+    def test_listed_while_it_runs_and_private(self) -> None:
         self.start()
         deadline = time.monotonic() + 30
         while not (files := list(Path("/tmp").glob(f"hsperfdata_*/{self.pid}"))):
@@ -94,22 +100,22 @@ class DiagnosticsTest(VmTest):
         self.target.communicate()
         self.assertEqual([file for file in files if os.path.lexists(file)], [])
 
-    def test_heap_dump_is_whole_and_replaces_nothing(self):
+    def test_heap_dump_is_whole_and_replaces_nothing(self) -> None:
         self.start()
         path = self.folder / "the heap.hprof"
         self.assertIn("file created", self.tool("jcmd", self.pid, "GC.heap_dump", f'"{path}"'))
         self.assert_whole(path)
         self.assertIn("File exists", self.tool("jcmd", self.pid, "GC.heap_dump", f'"{path}"'))
 
-    def test_heap_dump_when_memory_runs_out(self):
+    def test_heap_dump_when_memory_runs_out(self) -> None:
         flags = ("-Xmx24m", "-XX:+HeapDumpOnOutOfMemoryError", f"-XX:HeapDumpPath={self.folder}")
         done = self.java(*flags, "-cp", self.classes, "Watched", "fill")
         self.assertEqual(done.returncode, 1)
         self.assert_whole(*self.folder.glob("java_pid*.hprof"))
 
-    def test_agent_attaches(self):
+    def test_agent_attaches(self) -> None:
         self.start()
         jar = self.write_jar("agent.jar", "Agent-Class: Watched\n")
         done = self.java("-cp", self.classes, "Watched", self.pid, jar)
         self.assertEqual(done.returncode, 0, done.stderr)
-        self.assertEqual(self.target.stdout.readline(), "agent attached true\n")
+        self.assertEqual(self.read_line(), "agent attached true\n")

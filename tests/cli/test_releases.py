@@ -59,15 +59,16 @@ class Releases(VmTest):
         self.assert_prints(outcome, str(RELEASE))
 
     def test_class_versions_with_and_without_preview(self) -> None:
-        for major, minor, options, status in (
-            (NEWEST_MAJOR, 0, [], 0),
-            (NEWEST_MAJOR + 1, 0, [], 1),
-            (NEWEST_MAJOR, 1, [], 1),
-            (NEWEST_MAJOR, PREVIEW_MINOR, [], 1),
-            (NEWEST_MAJOR, PREVIEW_MINOR, ["--enable-preview"], 0),
-            (NEWEST_MAJOR - 1, PREVIEW_MINOR, ["--enable-preview"], 1),
+        for major, minor, preview, status in (
+            (NEWEST_MAJOR, 0, False, 0),
+            (NEWEST_MAJOR + 1, 0, False, 1),
+            (NEWEST_MAJOR, 1, False, 1),
+            (NEWEST_MAJOR, PREVIEW_MINOR, False, 1),
+            (NEWEST_MAJOR, PREVIEW_MINOR, True, 0),
+            (NEWEST_MAJOR - 1, PREVIEW_MINOR, True, 1),
         ):
-            with self.subTest(major=major, minor=minor, options=options):
+            with self.subTest(major=major, minor=minor, preview=preview):
+                options = ["--enable-preview"] if preview else []
                 version = struct.pack(">HH", minor, major)
                 self.write("Probe.class", probe_class()[:4] + version + probe_class()[8:])
                 self.assert_as_on_hotspot(*options, "Probe", "arguments", status=status)

@@ -127,7 +127,8 @@ public class Lambdas {
                 ((IntFunction<int[]>) int[]::new).apply(3).length,
                 ((Function<Object[], List<Object>>) Arrays::asList).apply(new Object[] {1, 2}),
                 ((IntFunction<StringBuilder>) StringBuilder::new).apply(9).capacity(),
-                ((Supplier<Object>) java.lang.invoke.MethodHandles::lookup).get().toString().replaceAll("\\$Lambda.*", ""));
+                ((Supplier<Object>) java.lang.invoke.MethodHandles::lookup).get().toString()
+                        .replaceAll("\\$Lambda.*", ""));
     }
 
     static void conversions() {

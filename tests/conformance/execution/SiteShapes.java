@@ -234,7 +234,8 @@ public class SiteShapes {
                 new Handle(H_INVOKESTATIC, "Site", "first", "()V", true),
                 new Handle(H_GETSTATIC, "java/lang/System", "out", "Ljava/io/PrintStream;", false)))
             link(wrong.getName(), "run", first, LAMBDA, none, wrong, none);
-        link("marked", "run", first, ALTERNATE, third, target, third, 6, 1, marker, 1, Type.getType("(" + OBJECT + ")V"));
+        link("marked", "run", first, ALTERNATE, third, target, third, 6, 1, marker,
+                1, Type.getType("(" + OBJECT + ")V"));
         link("marked twice", "run", first, ALTERNATE, third, target, third, 2, 2, marker, marker);
         link("bridged twice", "run", first, ALTERNATE, third, target, third, 4, 1, third);
         link("negative", "run", first, ALTERNATE, third, target, third, 2, -1);

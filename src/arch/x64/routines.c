@@ -3,6 +3,7 @@
 #include "gc/allocate.h"
 #include "gc/barrier.h"
 #include "gc/heap.h"
+#include "interp/switching.h"
 #include "runtime/monitors.h"
 #include "runtime/safepoint.h"
 
@@ -34,7 +35,8 @@ Slot x64_new_array_slowly(Thread *self, const Slot *arguments)
 
 Slot x64_monitor_enter_slowly(Thread *self, const Slot *arguments)
 {
-    monitor_enter(self, (Ref){(uint32_t)arguments[0].i});
+    extern const char x64_leave_slow_path[];
+    switch_enter_monitor(self, (Ref){(uint32_t)arguments[0].i}, (uintptr_t)x64_leave_slow_path);
     return SLOT_ZERO;
 }
 

@@ -101,12 +101,23 @@ stub x64_\name
         enter_c SAVE_AREA_SIZE
         mov rsi, r12
         call rax
+        cmp rbp, [r15 + THREAD_ANCHOR_FP]
+        jne .Lunmounted
         mov rsp, rbx
         mov [r12], rax
         cmp dword ptr [r15 + THREAD_EXCEPTION], 0
         jne .Ldeoptimize_saved
+        .globl x64_leave_slow_path
+        .hidden x64_leave_slow_path
+x64_leave_slow_path:
         each_register restore
         add rsp, SAVE_AREA_SIZE
         ret
+
+/* The frame has been frozen with its saved registers; see switch_enter_monitor. */
+.Lunmounted:
+        mov rax, [r15 + THREAD_ANCHOR_FP]
+        mov rdx, [r15 + THREAD_ANCHOR_PC]
+        jmp x64_resume
 
         .section .note.GNU-stack, "", @progbits

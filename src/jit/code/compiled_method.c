@@ -184,7 +184,7 @@ static void divert_returns(CompiledMethod *code)
 static void find_frames(void)
 {
     for (CompiledMethod *code = doomed; code; code = code->next_doomed)
-        code->has_frame = false;
+        code->has_frame = !ref_is_null(handle_get(code->keeper));
     for (Thread *thread = threads_first(); thread; thread = thread->next) {
         for (StackWalk walk = stack_walk(thread); stack_walk_next(&walk);) {
             CompiledMethod *code = code_cache_find(walk.frame.pc);
@@ -222,6 +222,7 @@ void backend_sweep(void)
     for (CompiledMethod *code = sweep_doomed(), *next; code; code = next) {
         next = code->next_doomed;
         jit_code_freed(code->id);
+        handle_table_remove(HANDLES_WEAK, code->keeper);
         free(code);
     }
 }

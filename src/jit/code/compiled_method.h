@@ -64,4 +64,5 @@ struct CompiledMethod {
     const CodeSlot *slots;
     Class **unloadable; /* the classes that a frame keeps loaded */
     CallLink *links;
+    Handle keeper; /* weak: an object that frozen frames of this code keep alive; see frames.c */
 };

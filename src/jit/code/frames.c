@@ -1,7 +1,10 @@
 #include "jit/code/frames.h"
 
+#include "base/lock.h"
+#include "gc/allocate.h"
 #include "jit/code/cache.h"
-#include "model/upcalls.h"
+#include "model/vm.h"
+#include "runtime/frozen_stack.h"
 
 const SiteIndex *site_find(const CompiledMethod *code, uintptr_t pc)
 {
@@ -56,6 +59,41 @@ void jit_visit_frame(Frame frame, RefVisitor *visitor)
         Ref mirror = code->unloadable[i]->mirror;
         visitor->visit(visitor, &mirror);
     }
+}
+
+/* A keeper is an array of the mirrors that a frame keeps loaded. While one is alive the code is not
+ * freed; and invalid code is diverted, so a thawed frame deoptimizes like any other. */
+MAY_GC static NOINLINE Ref new_keeper(Thread *self, CompiledMethod *code)
+{
+    Ref keeper = gc_new_array(self, vm->object_array_class, (int32_t)code->unloadable_count);
+    if (ref_is_null(keeper))
+        return REF_NULL;
+    for (uint32_t i = 0; i < code->unloadable_count; i++)
+        ARRAY_DATA(Ref, keeper)[i] = code->unloadable[i]->mirror;
+
+    static Mutex lock;
+    MUTEX_GUARD(&lock);
+    if (!code->keeper.slot)
+        STORE_RELEASE(&code->keeper.slot, handle_table_add(HANDLES_WEAK, keeper).slot);
+    else if (ref_is_null(*code->keeper.slot))
+        STORE_RELEASE(&code->keeper.slot->bits, keeper.bits);
+    return *code->keeper.slot;
+}
+
+bool jit_freeze_frame(Thread *self, Frame frame, Freezer *freezer)
+{
+    CompiledMethod *code = code_cache_find(frame.pc);
+    const uint8_t *at = site_at(code, frame.pc).roots;
+    for (uint64_t count = read_number(&at); count > 0; count--) {
+        uint64_t root = read_number(&at);
+        freezer_mark(freezer, frame_storage(code, frame.fp, root / 2),
+                     root % 2 ? FROZEN_ADDRESS : FROZEN_REFERENCE);
+    }
+    Ref keeper = handle_get((Handle){LOAD_ACQUIRE(&code->keeper.slot)});
+    if (UNLIKELY(ref_is_null(keeper)) && ref_is_null(keeper = new_keeper(self, code)))
+        return false;
+    freezer_keep(freezer, keeper);
+    return true;
 }
 
 uintptr_t frame_find_handler(uintptr_t pc)

@@ -125,12 +125,6 @@ uint32_t code_stub_add(Bytes code)
     return code_cache_add(NULL, code);
 }
 
-void code_stub_remove(uint32_t offset, uint32_t size)
-{
-    MUTEX_GUARD(&code_lock);
-    code_cache_remove(offset, size);
-}
-
 uint32_t backend_entry(const CompiledMethod *code)
 {
     return code->entry;

@@ -40,7 +40,7 @@ static Thread *unblocker;
 
 JVM_EXPORT jboolean JVM_IsContinuationsSupported(void)
 {
-    return options.interpret_only;
+    return JNI_TRUE;
 }
 
 VM_NATIVE(prepare_continuations, CONTINUATION_CLASS, "registerNatives", "()V")

@@ -49,12 +49,13 @@ static uint32_t word_at(int64_t offset)
 static RegisterMap register_map(Ref storages_by_kind, Ref offsets_by_kind)
 {
     RegisterMap map = {0};
-    for (ForeignPlaceKind kind = FOREIGN_INTEGER; kind <= FOREIGN_VECTOR; kind++) {
+    for (uint32_t kind = FOREIGN_INTEGER; kind <= FOREIGN_VECTOR; kind++) {
         Ref storages = ARRAY_DATA(Ref, storages_by_kind)[kind];
         int64_t offset = ARRAY_DATA(int64_t, offsets_by_kind)[kind];
         for (int32_t i = 0; i < array_length(storages); i++) {
             Ref storage = ARRAY_DATA(Ref, storages)[i];
-            ForeignPlace place = {kind, (uint16_t)KNOWN(int32_t, storage, storage_index)};
+            ForeignPlace place = {(ForeignPlaceKind)kind,
+                                  (uint16_t)KNOWN(int32_t, storage, storage_index)};
             CHECK(map.count < MAX_REGISTERS);
             map.rows[map.count].place = place;
             map.rows[map.count++].word = word_at(offset);

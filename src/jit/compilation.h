@@ -56,8 +56,8 @@ struct Compilation {
     Arena arena;
     Thread *thread;
     Method *method;
-    int32_t loop_bci; /* where the code takes over from the interpreter, or NOT_A_LOOP */
-    uint32_t id;      /* counts from 1 */
+    int32_t loop_bci;       /* where the code takes over from the interpreter, or NOT_A_LOOP */
+    uint32_t id;            /* counts from 1 */
     uint32_t redefinitions; /* how many there had been when it began */
     Graph graph;
     VECTOR(TableSlot) slots;
@@ -104,7 +104,7 @@ void compilation_checkpoint(Compilation *compilation, const char *step);
 
 /* ---- The passes (jit/passes/) ---- */
 
-/* Takes the graph analyzed and swept, and leaves it so. */
+/* Takes the graph analyzed and swept, and leaves it so but for nodes that are no longer used. */
 void optimize(Compilation *compilation);
 
 /* ---- The back end (arch/) ---- */

@@ -104,6 +104,11 @@ typedef struct {
     Node *value; /* may be a VIRTUAL */
 } VirtualField;
 
+/* A box from valueOf has two fields: at this offset the array of shared boxes, and then its value.
+ * It is made only if that array, which starts at -128 or for a char at 0, has none for the value.
+ */
+enum { BOX_CACHE_OFFSET = 0 };
+
 typedef struct VirtualObject {
     struct VirtualObject *next;
     Node *name; /* its VIRTUAL */
@@ -151,6 +156,7 @@ enum {
     NODE_NO_BARRIER = 1 << 1, /* a STORE whose card need not be marked */
     /* A REFINE that stands for nothing but its facts, so any value that has them may replace it. */
     NODE_ONLY_FACTS = 1 << 2,
+    NODE_BOXES = 1 << 3, /* the PHI of what Integer.valueOf, or one of its kin, returns */
 };
 
 struct Node {

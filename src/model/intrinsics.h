@@ -149,6 +149,10 @@
     X(log,             "java/lang/Math", "log", "(D)D") \
     X(log10,           "java/lang/Math", "log10", "(D)D") \
     X(pow,             "java/lang/Math", "pow", "(DD)D") \
+    X(boxInt,          "java/lang/Integer", "valueOf", "(I)Ljava/lang/Integer;") \
+    X(boxLong,         "java/lang/Long", "valueOf", "(J)Ljava/lang/Long;") \
+    X(boxShort,        "java/lang/Short", "valueOf", "(S)Ljava/lang/Short;") \
+    X(boxChar,         "java/lang/Character", "valueOf", "(C)Ljava/lang/Character;") \
     X(allocateInstance, UNSAFE_CLASS, "allocateInstance", "(Ljava/lang/Class;)" OBJECT_TYPE) \
     X(copyMemory,      UNSAFE_CLASS, "copyMemory0", "(" OBJECT_TYPE "J" OBJECT_TYPE "JJ)V") \
     X(loadFence,       UNSAFE_CLASS, "loadFence", "()V") \

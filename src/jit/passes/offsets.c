@@ -25,7 +25,7 @@ static bool fold_sum(Graph *graph, Node *sum)
 {
     int64_t offset = 0;
     Node *base = without_offset(sum, &offset);
-    if (base == node_root(sum->inputs[0]))
+    if (base == node_root(sum->inputs[0]) || offset == 0)
         return false;
     sum->inputs[0] = base;
     sum->inputs[1] = graph_constant(graph, sum->kind, offset);

@@ -5,6 +5,13 @@
 /* How deeply objects may be nested in one another and still all be replaced. */
 enum { MAX_ESCAPE_ROUNDS = 4 };
 
+typedef struct {
+    Change (*run)(Graph *graph);
+    const char *name;
+} Pass;
+
+#define PASS(function) ((Pass){function, #function})
+
 static bool is_disabled(const char *name)
 {
     for (const char *list = options.disabled_passes; list && *list;) {
@@ -16,38 +23,48 @@ static bool is_disabled(const char *name)
     return false;
 }
 
-/* Returns whether it changed anything. */
-static bool run(Compilation *compilation, Change (*pass)(Graph *), const char *name)
+/* Returns whether it changed anything. The graph is left analyzed, but not swept. */
+static bool apply(Compilation *compilation, Pass pass)
 {
-    Graph *graph = &compilation->graph;
-    Change change = is_disabled(name) ? CHANGED_NOTHING : pass(graph);
-    if (change == CHANGED_NOTHING)
-        return false;
+    Change change = is_disabled(pass.name) ? CHANGED_NOTHING : pass.run(&compilation->graph);
     if (change == CHANGED_EDGES)
-        graph_analyze(graph);
-    graph_sweep(graph);
-    compilation_checkpoint(compilation, name);
-    return true;
+        graph_analyze(&compilation->graph);
+    return change != CHANGED_NOTHING;
 }
 
-#define RUN(pass) run(compilation, pass, #pass)
+/* Sweeping costs as much as most passes do, so one serves a pass and the simplifying after it. */
+static void clean_up(Compilation *compilation, const char *step)
+{
+    apply(compilation, PASS(simplify));
+    graph_sweep(&compilation->graph);
+    compilation_checkpoint(compilation, step);
+}
+
+static bool run(Compilation *compilation, Pass pass)
+{
+    bool changed = apply(compilation, pass);
+    if (changed)
+        clean_up(compilation, pass.name);
+    return changed;
+}
 
 void optimize(Compilation *compilation)
 {
-    RUN(simplify);
-    if (RUN(thread_jumps))
-        RUN(simplify);
-    for (int round = 0; round < MAX_ESCAPE_ROUNDS && RUN(replace_allocations); round++)
-        RUN(simplify);
+    clean_up(compilation, "simplify");
+    run(compilation, PASS(elide_locks));
+    run(compilation, PASS(thread_jumps));
+    for (int round = 0; round < MAX_ESCAPE_ROUNDS; round++)
+        if (!run(compilation, PASS(replace_allocations)))
+            break;
+    run(compilation, PASS(peel_loops));
 
-    if (RUN(peel_loops))
-        RUN(simplify);
-    if (RUN(hoist_from_loops))
-        RUN(simplify);
-    RUN(form_selects);
-    RUN(remove_polls);
-    RUN(vectorize_loops);
-    if (RUN(unroll_loops))
-        RUN(simplify);
-    RUN(fold_offsets);
+    /* A choice may be invariant, and neither pass needs the other's leavings cleaned up. */
+    bool has_selects = apply(compilation, PASS(form_selects));
+    if (!run(compilation, PASS(hoist_from_loops)) && has_selects)
+        graph_sweep(&compilation->graph);
+    apply(compilation, PASS(remove_polls));
+    if (apply(compilation, PASS(vectorize_loops)))
+        graph_sweep(&compilation->graph);
+    run(compilation, PASS(unroll_loops));
+    apply(compilation, PASS(fold_offsets));
 }

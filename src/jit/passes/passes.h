@@ -17,7 +17,7 @@ typedef enum {
 } Change;
 
 /* Folds and numbers values, decides tests by the ones before them, and answers loads by earlier
- * accesses. The other passes leave all such cleaning up to it. */
+ * accesses. The other passes leave all such cleaning up to it, so it needs no sweep first. */
 Change simplify(Graph *graph);
 
 /* Gives a path its own copy of a branch whose outcome that path settles. */
@@ -26,6 +26,9 @@ Change thread_jumps(Graph *graph);
 /* Replaces objects that nothing outside can see by their fields' values, and drops their locks. An
  * object that was stored in one of those can follow in another run. */
 Change replace_allocations(Graph *graph);
+
+/* Drops locking of an object that the frame holds already, or has only just released. */
+Change elide_locks(Graph *graph);
 
 /* Copies the first trip of loops whose invariant guards may not be hoisted, so that the copy's
  * guards make the loop's redundant. */
@@ -38,7 +41,7 @@ Change hoist_from_loops(Graph *graph);
 /* Turns small branches that are hard to predict into SELECTs. */
 Change form_selects(Graph *graph);
 
-/* Removes polls that head no loop, or one that soon ends. */
+/* Removes polls that head no loop, or one that soon ends. It replaces no node. */
 Change remove_polls(Graph *graph);
 
 /* Puts, before a loop over arrays, another that makes its trips a vector at a time. */
@@ -47,7 +50,8 @@ Change vectorize_loops(Graph *graph);
 /* Puts, before a small counted loop, another that makes several of its trips at a time. */
 Change unroll_loops(Graph *graph);
 
-/* Folds an index's constant part into its address. After this, nothing may rise. */
+/* Folds an index's constant part into its address. It replaces no node, and after it none may rise.
+ */
 Change fold_offsets(Graph *graph);
 
 /* ---- Edits (edits.c) ---- */

@@ -5,6 +5,7 @@ enum { MAX_COST = 5 };
 
 /* A branch that goes one way more surely than this is predicted well enough. */
 #define MIN_PROBABILITY 0.15f
+#define MIN_PROBABILITY_OF_CONSTANTS 0.02f
 
 static bool is_cheap(const Node *node)
 {
@@ -35,6 +36,17 @@ static uint32_t cost_of_phis(const Block *merge, const uint32_t paths[2])
         if (node_root(phi->inputs[paths[0]]) != node_root(phi->inputs[paths[1]]))
             cost += kind_is_float(phi->kind) ? MAX_COST + 1 : 1;
     return cost;
+}
+
+static bool chooses_constants(const Block *merge, const uint32_t paths[2])
+{
+    FOR_EACH_PHI(phi, merge) {
+        const Node *a = node_resolved(phi->inputs[paths[0]]),
+                   *b = node_resolved(phi->inputs[paths[1]]);
+        if (a != b && a->op == IR_CONSTANT && b->op == IR_CONSTANT)
+            return true;
+    }
+    return false;
 }
 
 /* What the nodes knew from the branch, they no longer know. */
@@ -79,8 +91,7 @@ static bool convert(Graph *graph, Block *block)
 {
     Node *branch = block->last;
     const Edge *edges = block->successors;
-    if (branch->op != IR_BRANCH || test_is_of_type(branch->test) ||
-        MIN(edges[0].probability, edges[1].probability) < MIN_PROBABILITY)
+    if (branch->op != IR_BRANCH)
         return false;
     Block *arms[] = {edges[0].block, edges[1].block};
     if (arms[0]->last->op != IR_JUMP || arms[1]->last->op != IR_JUMP)
@@ -90,7 +101,11 @@ static bool convert(Graph *graph, Block *block)
         return false;
     uint32_t paths[] = {block_predecessor_index(merge, arms[0]),
                         block_predecessor_index(merge, arms[1])};
-    if (cost_of_arm(arms[0]) + cost_of_arm(arms[1]) + cost_of_phis(merge, paths) > MAX_COST)
+    uint32_t cost = cost_of_arm(arms[0]) + cost_of_arm(arms[1]) + cost_of_phis(merge, paths);
+    float surprises = MIN(edges[0].probability, edges[1].probability);
+    float threshold = cost == 1 && chooses_constants(merge, paths) ? MIN_PROBABILITY_OF_CONSTANTS
+                                                                   : MIN_PROBABILITY;
+    if (cost > 0 && (cost > MAX_COST || surprises < threshold || test_is_of_type(branch->test)))
         return false;
 
     lift_arm(graph, arms[0], branch);
@@ -106,12 +121,30 @@ static bool convert(Graph *graph, Block *block)
     return true;
 }
 
+/* Lets the paths that meet only to jump on go straight there, which may uncover a diamond. */
+static bool bypass_empty_merge(Graph *graph, Block *block)
+{
+    if (block->first->op != IR_JUMP || block->predecessors.count != 2 || block_is_header(block))
+        return false;
+    Block *target = block->successors[0].block;
+    if (block_is_header(target))
+        return false;
+    uint32_t index = block_predecessor_index(target, block);
+    FOR_EACH_PHI(phi, target)
+        phi_add_input(graph, phi, phi->inputs[index]);
+    block_link(graph, block->predecessors.items[1], 0, target, 1);
+    target->predecessors.items[index] = block->predecessors.items[0];
+    block->predecessors.items[0]->successors[0].block = target;
+    return true;
+}
+
 /* Inner branches come first, as converting one may leave an outer one small enough. */
 Change form_selects(Graph *graph)
 {
     Change change = CHANGED_NOTHING;
     for (uint32_t id = graph->blocks.count; id-- > 0;)
-        if (convert(graph, graph->blocks.items[id]))
+        if (bypass_empty_merge(graph, graph->blocks.items[id]) ||
+            convert(graph, graph->blocks.items[id]))
             change = CHANGED_EDGES;
     return change;
 }

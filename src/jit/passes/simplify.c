@@ -100,6 +100,11 @@ static void simplify_pure(Simplifier *s, Node *node)
 {
     sharpen_inputs(s, node);
     Node *folded = node_fold(s->graph, node);
+    int64_t offset = 0;
+    if (folded == node && is_offset(node)) {
+        Node *base = without_offset(node, &offset);
+        folded = offset == 0 ? base : node;
+    }
     if (folded != node)
         replace(s, node, folded);
     else

@@ -32,6 +32,13 @@ public class RandomLoops {
             return x += by;
         }
 
+        public Box plus(int by) {
+            Box sum = new Box();
+            sum.x = x + by;
+            sum.y = y ^ x;
+            return sum;
+        }
+
         public static boolean between(int low, int value, int high) {
             return low <= value && value < high;
         }
@@ -134,6 +141,10 @@ public class RandomLoops {
     }
 
     String statement(int depth) {
+        String box = latest(boxes);
+        if (box.startsWith("box") && random.nextInt(4) == 0) {
+            return box + " = " + pick(box + ".plus(t)", box + ".plus(1)", latest(boxes)) + ";";
+        }
         return switch (random.nextInt(depth > 0 ? 13 : 6)) {
             case 0, 1 -> local() + pick(" += ", " ^= ", " = ") + value(2) + ";";
             case 2, 3 -> place() + pick(" += ", " ^= ", " = (byte) ") + value(1) + ";";

@@ -393,7 +393,7 @@ CALL(selected): {
     }
     if (LIKELY(type_site_is_full(site)) &&
         (!site->cls || class_itable_row(meta_unpack(cls), meta_unpack(site->cls)))) {
-        site->others++;
+        type_site_count_other(site, meta_unpack(cls));
         method = class_select(meta_unpack(cls), meta_unpack(site->method));
         if (LIKELY(method && type_site_allows(site, method)))
             ENTER();

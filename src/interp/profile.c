@@ -105,6 +105,11 @@ TypeProfile profile_types(Method *method, uint32_t bci)
                 add_type(&sum, cls, entry->count);
         }
         sum.others += site->others;
+        uint32_t lead = LOAD_RELAXED(&site->lead);
+        if (lead > sum.favourite_count) {
+            sum.favourite = meta_unpack(site->favourite);
+            sum.favourite_count = MIN(lead, sum.others);
+        }
         sum.saw_null |= site->saw_null;
     }
     return sum;

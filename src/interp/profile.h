@@ -17,7 +17,9 @@ typedef struct {
     Class *classes[PROFILED_TYPES]; /* the first seen; NULL where there is none */
     uint32_t counts[PROFILED_TYPES];
     uint32_t others;
-    bool saw_null; /* never set for a receiver */
+    Class *favourite;         /* a receiver that makes up many of the others, or NULL */
+    uint32_t favourite_count; /* at least */
+    bool saw_null;            /* never set for a receiver */
 } TypeProfile;
 
 /* Whether the method has ever run in the interpreter with its counters. Trivial methods, such as

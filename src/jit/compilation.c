@@ -4,8 +4,20 @@
 #include "jit/history.h"
 
 /* A method that has been recompiled this often is no longer pruned or specialized by its profile.
- */
-enum { CAUTIOUS_AFTER = 8 };
+ * Code that takes over a loop is allowed more, as it traps whenever a loop first ends. */
+enum { CAUTIOUS_AFTER = 8, LOOP_LENIENCY = 4, FIRST_EVIDENCE = 40 };
+
+static uint32_t setbacks(const Compilation *compilation)
+{
+    const History *history = history_peek(compilation->method);
+    return compilation->loop_bci == NOT_A_LOOP ? history->recompilations
+                                               : history->loop_recompilations / LOOP_LENIENCY;
+}
+
+float compilation_evidence(const Compilation *compilation)
+{
+    return (float)(FIRST_EVIDENCE << 2 * MIN(setbacks(compilation), CAUTIOUS_AFTER));
+}
 
 static uint32_t slot_for(Compilation *compilation, const void *key, TableSlot slot)
 {
@@ -29,6 +41,13 @@ Node *compilation_method(Compilation *compilation, Method *method)
     compilation_class(compilation, method->owner);
     uint32_t slot =
         slot_for(compilation, method, (TableSlot){.kind = SLOT_METHOD, .method = method});
+    return graph_floating(&compilation->graph, IR_METADATA, KIND_META, slot);
+}
+
+Node *compilation_counter(Compilation *compilation, uint32_t *counter)
+{
+    uint32_t slot =
+        slot_for(compilation, counter, (TableSlot){.kind = SLOT_COUNTER, .counter = counter});
     return graph_floating(&compilation->graph, IR_METADATA, KIND_META, slot);
 }
 
@@ -76,7 +95,7 @@ bool compilation_may_speculate_at(const Compilation *compilation, const Method *
 {
     bool rests_on_profile =
         reason == REASON_UNREACHED || reason == REASON_TYPE_PROFILE || reason == REASON_EXCEPTION;
-    if (rests_on_profile && history_peek(compilation->method)->recompilations >= CAUTIOUS_AFTER)
+    if (rests_on_profile && setbacks(compilation) >= CAUTIOUS_AFTER)
         return false;
     return !history_has_failure(method, bci, reason);
 }

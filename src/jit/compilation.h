@@ -16,7 +16,14 @@
  * collector does not know of them. It fails by leaving an exception pending. */
 typedef Slot (*Helper)(Thread *self, const Slot *arguments);
 
-typedef enum { SLOT_CLASS, SLOT_METHOD, SLOT_OBJECT, SLOT_HELPER, SLOT_LEAF } SlotKind;
+typedef enum {
+    SLOT_CLASS,
+    SLOT_METHOD,
+    SLOT_COUNTER,
+    SLOT_OBJECT,
+    SLOT_HELPER,
+    SLOT_LEAF
+} SlotKind;
 
 /* A slot of the compilation's table, which holds all that is particular to this run. Every class
  * that the code relies on has one, the owners of inlined methods included. While a frame of the
@@ -26,6 +33,7 @@ typedef struct {
     union {
         Class *cls;
         Method *method;
+        uint32_t *counter;
         Helper helper;
         Leaf leaf;
         struct {
@@ -52,6 +60,9 @@ typedef struct {
 
 enum { NOT_A_LOOP = -1 };
 
+/* Quick code inlines less, and counts how much it runs. */
+typedef enum { EFFORT_QUICK, EFFORT_THOROUGH } Effort;
+
 struct Compilation {
     Arena arena;
     Thread *thread;
@@ -59,6 +70,8 @@ struct Compilation {
     int32_t loop_bci;       /* where the code takes over from the interpreter, or NOT_A_LOOP */
     uint32_t id;            /* counts from 1 */
     uint32_t redefinitions; /* how many there had been when it began */
+    Effort effort;          /* the parser makes it thorough if being quick lost nothing */
+    float work_per_count;   /* of quick code: the nodes that run, as a share of all nodes */
     Graph graph;
     VECTOR(TableSlot) slots;
     PointerMap slot_numbers; /* from what a slot holds, objects apart, to its index plus one */
@@ -72,6 +85,7 @@ struct Compilation {
 /* Constants, which have their slots. */
 Node *compilation_class(Compilation *compilation, Class *cls);
 Node *compilation_method(Compilation *compilation, Method *method);
+Node *compilation_counter(Compilation *compilation, uint32_t *counter);
 /* The caller is RUNNING. */
 Node *compilation_object(Compilation *compilation, Ref object);
 /* The slot of a Helper or a Leaf. */
@@ -98,6 +112,10 @@ bool compilation_may_speculate(const Compilation *compilation, const State *stat
 
 bool compilation_may_speculate_at(const Compilation *compilation, const Method *method,
                                   uint32_t bci, DeoptReason reason);
+
+/* How many samples a profile must have for what it has not seen to be left out. That rises each
+ * time the method has to be recompiled. */
+float compilation_evidence(const Compilation *compilation);
 
 /* Ends a step: checks the graph in a build with IBRIK_CHECKS, and prints it if `dump` is set. */
 void compilation_checkpoint(Compilation *compilation, const char *step);

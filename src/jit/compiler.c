@@ -1,10 +1,14 @@
 /* compiler.c - what is compiled when: the queue, the compiler's thread, and the answer to a failed
  * speculation.
  *
+ * A method's first code is quick, and it is compiled again if it stays hot (counters.h).
+ *
  * Code that deoptimizes now and then is still right, so it stays in use. Only repeated traps ask
  * for new code, and by then the interpreter has seen more of the paths that were missing.
  */
+#include "base/os.h"
 #include "interp/profile.h"
+#include "jit/counters.h"
 #include "jit/history.h"
 #include "jit/installed.h"
 #include "jit/parse.h"
@@ -14,17 +18,22 @@
 #include "runtime/threads.h"
 
 enum {
-    CALL_PERIOD = 1000,
-    LOOP_PERIOD = 8000,
+    CALL_PERIOD = 300,
+    LOOP_PERIOD = 3000,
     EARLY_CALL_PERIOD = 2,
     EARLY_LOOP_PERIOD = 30,
     FEW_INVOCATIONS = 3, /* a hot loop in such a method is a long one */
     TRAPS_TO_RECOMPILE = 8,
     TRAPS_TO_WITHDRAW = 200,
-    EARLY_TRAPS = 2,
+    FEW_TRAPS = 2,
+    BURST_NS = 500000,
+    REPROFILING_REPORTS = 3,
     MAX_RECOMPILATIONS = 40, /* after which code is kept, however often it deoptimizes */
     REPORT_HEAT = 16,        /* against one for a trap */
 };
+
+/* The counters are read this often, and ever less often while none moves. */
+enum { SHORTEST_READING_NS = 4000000, LONGEST_READING_NS = 256000000 };
 
 typedef struct {
     Method *method;
@@ -54,50 +63,6 @@ uint32_t jit_loop_period(void)
     return !is_enabled() ? INT32_MAX : options.compile_early ? EARLY_LOOP_PERIOD : LOOP_PERIOD;
 }
 
-/* ---- The thread ---- */
-
-MAY_GC static void wait_for_change(Thread *self, uint32_t *word, uint32_t seen)
-{
-    thread_enter_safe(self);
-    futex_wait(word, seen, NO_DEADLINE);
-    thread_leave_safe(self);
-}
-
-static Request take_hottest(void)
-{
-    MUTEX_GUARD(&compiler_lock);
-    Request *hottest = queue.items;
-    VECTOR_FOR_EACH(request, &queue)
-        if (request->heat > hottest->heat)
-            hottest = request;
-    Request taken = {0};
-    if (queue.count > 0) {
-        taken = *hottest;
-        *hottest = VECTOR_POP(&queue);
-    }
-    in_progress = taken.method;
-    return taken;
-}
-
-static void serve_requests(Thread *self, UNUSED void *argument)
-{
-    for (;;) {
-        uint32_t seen = LOAD_ACQUIRE(&requested);
-        Request request = take_hottest();
-        if (options.compile_early) {
-            FETCH_ADD(&served, 1);
-            futex_wake(&served, WAKE_ALL);
-        }
-        if (!request.method) {
-            wait_for_change(self, &requested, seen);
-            continue;
-        }
-        HANDLE_SCOPE(self);
-        handle_new(self, request.method->owner->mirror);
-        compile(self, request.method, request.loop_bci);
-    }
-}
-
 /* ---- Requests. A method has one at a time. ---- */
 
 static Request *request_for(const Method *method)
@@ -122,6 +87,71 @@ static void enqueue(Method *method, int32_t loop_bci, uint32_t heat)
         futex_wake(&requested, 1);
 }
 
+/* ---- The thread ---- */
+
+MAY_GC static void wait_for_change(Thread *self, uint32_t *word, uint32_t seen, int64_t deadline_ns)
+{
+    thread_enter_safe(self);
+    futex_wait(word, seen, deadline_ns);
+    thread_leave_safe(self);
+}
+
+static Request take_hottest(void)
+{
+    MUTEX_GUARD(&compiler_lock);
+    Request *hottest = queue.items;
+    VECTOR_FOR_EACH(request, &queue)
+        if (request->heat > hottest->heat)
+            hottest = request;
+    Request taken = {0};
+    if (queue.count > 0) {
+        taken = *hottest;
+        *hottest = VECTOR_POP(&queue);
+    }
+    in_progress = taken.method;
+    return taken;
+}
+
+/* First compilations come first: they gain far more. */
+static void request_thorough(Method *method)
+{
+    history_of(method)->stays_hot = true;
+    enqueue(method, NOT_A_LOOP, REPORT_HEAT / 2);
+}
+
+/* Returns when to call again. */
+static int64_t read_counters_if_due(void)
+{
+    static int64_t due_ns, pause_ns;
+    int64_t now_ns = clock_monotonic_ns();
+    if (now_ns >= due_ns) {
+        pause_ns = counters_read(request_thorough) ? 0 : MIN(2 * pause_ns, LONGEST_READING_NS);
+        pause_ns = MAX(pause_ns, SHORTEST_READING_NS);
+        due_ns = now_ns + pause_ns;
+    }
+    return counters_are_watched() ? due_ns : NO_DEADLINE;
+}
+
+static void serve_requests(Thread *self, UNUSED void *argument)
+{
+    for (;;) {
+        int64_t deadline_ns = read_counters_if_due();
+        uint32_t seen = LOAD_ACQUIRE(&requested);
+        Request request = take_hottest();
+        if (options.compile_early) {
+            FETCH_ADD(&served, 1);
+            futex_wake(&served, WAKE_ALL);
+        }
+        if (!request.method) {
+            wait_for_change(self, &requested, seen, deadline_ns);
+            continue;
+        }
+        HANDLE_SCOPE(self);
+        handle_new(self, request.method->owner->mirror);
+        compile(self, request.method, request.loop_bci);
+    }
+}
+
 static bool is_pending(const Method *method)
 {
     MUTEX_GUARD(&compiler_lock);
@@ -138,9 +168,11 @@ MAY_GC static void see_request_served(Thread *self, const Method *method)
         uint32_t seen = LOAD_ACQUIRE(&served);
         if (!is_pending(method))
             return;
-        wait_for_change(self, &served, seen);
+        wait_for_change(self, &served, seen, NO_DEADLINE);
     }
 }
+
+/* ---- The interpreter's reports ---- */
 
 static bool is_candidate(const Method *method)
 {
@@ -148,12 +180,20 @@ static bool is_candidate(const Method *method)
            (!options.compile_only || method_matches(method, options.compile_only));
 }
 
+static bool skips_report(Method *method)
+{
+    if (history_peek(method)->reports_to_skip == 0)
+        return false;
+    history_of(method)->reports_to_skip--;
+    return true;
+}
+
 void jit_method_is_hot(Thread *self, Method *method)
 {
     if (!is_candidate(method))
         return;
     mutex_lock(&compiler_lock);
-    if (!installed_for(method, NOT_A_LOOP))
+    if (!installed_for(method, NOT_A_LOOP) && !skips_report(method))
         enqueue(method, NOT_A_LOOP, REPORT_HEAT);
     mutex_unlock(&compiler_lock);
     see_request_served(self, method);
@@ -176,7 +216,8 @@ uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci)
     bool has_code = installed_for(method, NOT_A_LOOP);
     if (!installed_for(method, (int32_t)bci)) {
         bool is_long = has_code || profile_invocations(method) <= FEW_INVOCATIONS;
-        enqueue(method, is_long ? (int32_t)bci : NOT_A_LOOP, 2 * REPORT_HEAT);
+        if (!skips_report(method))
+            enqueue(method, is_long ? (int32_t)bci : NOT_A_LOOP, 2 * REPORT_HEAT);
     } else if (!has_code && profile_invocations(method) > FEW_INVOCATIONS) {
         enqueue(method, NOT_A_LOOP, REPORT_HEAT);
     }
@@ -194,6 +235,37 @@ static bool is_about_whole_loop(DeoptReason reason)
            reason == REASON_LOOP_LIMIT;
 }
 
+static uint16_t *recompilations_of(const Installed *installed)
+{
+    History *history = history_of(installed->method);
+    return installed->loop_bci == NOT_A_LOOP ? &history->recompilations
+                                             : &history->loop_recompilations;
+}
+
+/* Traps that come thick and fast mean that the program has changed its ways. Then the interpreter
+ * takes over for a while, so that the new paths weigh in the profile. */
+static void replace(Installed *installed, DeoptReason reason)
+{
+    Method *method = installed->method;
+    ++*recompilations_of(installed);
+    if (installed->loop_bci != NOT_A_LOOP || options.compile_early) {
+        installed_withdraw(installed);
+    } else if (!is_about_whole_loop(reason) &&
+               clock_monotonic_ns() - installed->first_trap_ns < BURST_NS) {
+        history_of(method)->reports_to_skip = REPROFILING_REPORTS;
+        installed_withdraw(installed);
+    } else {
+        enqueue(method, NOT_A_LOOP, REPORT_HEAT);
+    }
+}
+
+/* Nothing is gained by entering a loop's code again, only to leave it the same way. */
+static uint32_t patience_with(const Installed *installed)
+{
+    return installed->loop_bci != NOT_A_LOOP || options.compile_early ? FEW_TRAPS
+                                                                      : TRAPS_TO_RECOMPILE;
+}
+
 void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reason)
 {
     if (reason == REASON_INVALIDATED || reason == REASON_FAULT || reason == REASON_STRESS)
@@ -201,28 +273,23 @@ void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reas
     MUTEX_GUARD(&compiler_lock);
     history_add_failure(method, bci, reason);
     Installed *installed = installed_with_id(id);
-    if (!installed || installed->withdrawn)
+    if (!installed || installed->withdrawn || *recompilations_of(installed) >= MAX_RECOMPILATIONS)
         return;
-    History *history = history_of(installed->method);
-    if (history->recompilations >= MAX_RECOMPILATIONS)
-        return;
-
-    /* Nothing is gained by entering a loop's code again, only to leave it the same way. */
-    uint32_t traps = ++installed->traps;
-    bool at_once = installed->loop_bci != NOT_A_LOOP || options.compile_early;
-    uint32_t patience = at_once ? EARLY_TRAPS : TRAPS_TO_RECOMPILE;
-    if (is_about_whole_loop(reason) && traps < patience)
-        traps = installed->traps = patience;
-    if (options.print_compilation && traps <= patience)
+    if (installed->traps++ == 0)
+        installed->first_trap_ns = clock_monotonic_ns();
+    uint32_t patience = patience_with(installed);
+    if (is_about_whole_loop(reason))
+        installed->traps = MAX(installed->traps, patience);
+    if (options.print_compilation && installed->traps <= patience)
         printf("%5u deoptimized in %s.%s @%u: %s\n", id, method->owner->name, method->name, bci,
                deopt_reason_name(reason));
-    if (traps < patience)
-        return;
-    history->recompilations += traps == patience;
-    if (!at_once)
-        enqueue(installed->method, NOT_A_LOOP, traps == patience ? REPORT_HEAT : 1);
-    if (at_once || traps >= TRAPS_TO_WITHDRAW)
+    if (installed->traps == patience) {
+        replace(installed, reason);
+    } else if (installed->traps >= TRAPS_TO_WITHDRAW) {
         installed_withdraw(installed);
+    } else if (installed->traps > patience) {
+        enqueue(installed->method, NOT_A_LOOP, 1);
+    }
 }
 
 void jit_forget_unloading(void)

@@ -51,9 +51,10 @@ typedef union {
  * class they may overlap partly, if their types differ. */
 typedef uint16_t Alias;
 enum {
-    ALIAS_NONE,   /* memory that never changes once it can be read; a call that writes nothing */
-    ALIAS_ANY,    /* anything at all */
-    ALIAS_ARRAYS, /* plus the elements' JavaType; boolean arrays count as byte arrays */
+    ALIAS_NONE,    /* memory that never changes once it can be read; a call that writes nothing */
+    ALIAS_ANY,     /* anything at all */
+    ALIAS_COUNTER, /* quick code's own */
+    ALIAS_ARRAYS,  /* plus the elements' JavaType; boolean arrays count as byte arrays */
     ALIAS_FIELDS = ALIAS_ARRAYS + TYPE_COUNT, /* and up: one for each field */
 };
 

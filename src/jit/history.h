@@ -16,10 +16,13 @@ typedef struct Failure {
 
 typedef struct {
     Failure *failures;
-    uint32_t published;         /* the id of its newest code that is not withdrawn, or zero */
-    uint32_t code_size;         /* of its newest code, or zero */
-    uint16_t recompilations;    /* that its own code's failed speculations have caused */
-    uint16_t call_site_changes; /* that have invalidated its code */
+    uint32_t published;           /* the id of its newest code that is not withdrawn, or zero */
+    uint32_t code_size;           /* of its newest code, or zero */
+    uint16_t recompilations;      /* that its own code's failed speculations have caused */
+    uint16_t loop_recompilations; /* likewise, of code that takes over loops */
+    uint16_t call_site_changes;   /* that have invalidated its code */
+    uint8_t reports_to_skip;      /* while it is being profiled again */
+    bool stays_hot;               /* so it is compiled thoroughly */
     bool not_compilable;
 } History;
 

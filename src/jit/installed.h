@@ -19,6 +19,7 @@ typedef struct Installed {
     int32_t loop_bci;
     uint32_t id;
     uint32_t traps; /* deoptimizations that were its own fault */
+    int64_t first_trap_ns;
     bool withdrawn;
     bool invalid;           /* if so, `method` may be gone */
     struct Installed *next; /* among its method's published code */

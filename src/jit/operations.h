@@ -31,7 +31,7 @@ enum {
 #define IR_OPERATIONS(X) \
     X(CONSTANT,      IR_FLOATS) /* `bits`, sign-extended if I32; a REF is null */ \
     X(OBJECT,        IR_FLOATS) /* the object in `slot` */ \
-    X(METADATA,      IR_FLOATS) /* the Class or Method in `slot` */ \
+    X(METADATA,      IR_FLOATS) /* the Class, Method or counter in `slot` */ \
     X(THREAD,        IR_FLOATS) /* the Thread's address, an I64 */ \
     X(VIRTUAL,       IR_FLOATS) /* names a VirtualObject; only states use it */ \
     X(PARAMETER,     0)         /* argument slot `index`, or that local of a loop taken over; \

@@ -3,6 +3,7 @@
 #include "base/os.h"
 #include "gc/allocate.h"
 #include "gc/heap.h"
+#include "jit/counters.h"
 #include "jit/dependencies.h"
 #include "jit/history.h"
 #include "jit/installed.h"
@@ -76,12 +77,15 @@ static CompiledMethod *install(Compilation *compilation, MachineCode *machine_co
         return NULL;
     }
     CompiledMethod *code = machine_code ? backend_install(compilation, machine_code) : NULL;
-    if (code)
-        installed_publish(compilation, code);
-    else
+    if (!code) {
         history_of(compilation->method)->not_compilable = true;
-    if (!code && !compilation->failure)
-        compilation->failure = "found no room in the code cache";
+        if (!compilation->failure)
+            compilation->failure = "found no room in the code cache";
+        return NULL;
+    }
+    installed_publish(compilation, code);
+    if (compilation->effort == EFFORT_QUICK)
+        counters_watch(compilation);
     return code;
 }
 
@@ -92,6 +96,8 @@ static void report(const Compilation *compilation, const CompiledMethod *code, i
     text_printf(&line, "%5u %s.%s", compilation->id, method->owner->name, method->name);
     if (compilation->loop_bci != NOT_A_LOOP)
         text_printf(&line, " @%d", compilation->loop_bci);
+    if (compilation->effort == EFFORT_QUICK)
+        text_append(&line, " (quick)");
     if (code)
         text_printf(&line, ": %u bytecodes, %u nodes, %u bytes, %u us", compilation->bytecode_size,
                     compilation->graph.node_count, backend_code_size(code),
@@ -100,6 +106,15 @@ static void report(const Compilation *compilation, const CompiledMethod *code, i
         text_printf(&line, ": not compiled, as it %s", compilation->failure);
     puts(text_string(&line));
     fflush(stdout);
+}
+
+/* A loop that is taken over may never end, so its code has no second chance. Early compilations
+ * take turns, to test both efforts. */
+static Effort effort_for(const Method *method, int32_t loop_bci)
+{
+    bool is_thorough = loop_bci != NOT_A_LOOP || history_peek(method)->stays_hot ||
+                       (options.compile_early && compilation_count % 2);
+    return is_thorough ? EFFORT_THOROUGH : EFFORT_QUICK;
 }
 
 void compile(Thread *self, Method *method, int32_t loop_bci)
@@ -112,10 +127,12 @@ void compile(Thread *self, Method *method, int32_t loop_bci)
     if (loop_bci == NOT_A_LOOP && method_current(method) != method)
         return;
     int64_t start_ns = clock_monotonic_ns();
+    Effort effort = effort_for(method, loop_bci);
     Compilation compilation = {
         .thread = self,
         .method = method,
         .loop_bci = loop_bci,
+        .effort = effort,
         .id = ++compilation_count,
         .redefinitions = installed_redefinitions(),
         .dump = options.compile_dump && method_matches(method, options.compile_dump),

@@ -59,6 +59,8 @@ static void print_value(Text *out, const Graph *graph, Node *node)
         text_printf(out, "object%u(%s)", node->slot, node->facts.cls->name);
     } else if (node_as_class(graph, node)) {
         text_append(out, node_as_class(graph, node)->name);
+    } else if (node->op == IR_METADATA && node_slot(graph, node)->kind == SLOT_COUNTER) {
+        text_append(out, "counter");
     } else if (node->op == IR_METADATA) {
         const Method *method = node_slot(graph, node)->method;
         text_printf(out, "%s.%s", method->owner->name, method->name);
@@ -144,9 +146,9 @@ static void print_node(Text *out, const Graph *graph, const Node *node)
 
 void graph_print(Text *out, const Graph *graph)
 {
-    FOR_EACH_BLOCK (block, graph) {
+    FOR_EACH_BLOCK(block, graph) {
         text_printf(out, "b%u:", block->id);
-        VECTOR_FOR_EACH (predecessor, &block->predecessors)
+        VECTOR_FOR_EACH(predecessor, &block->predecessors)
             text_printf(out, " <b%u", (*predecessor)->id);
         text_printf(out, " x%.3g", block->frequency);
         if (block->loop)

@@ -19,6 +19,8 @@ static CodeSlot kept_slot(const TableSlot *slot)
     switch (slot->kind) {
     case SLOT_CLASS:
         return (CodeSlot){SLOT_CLASS, false, meta_pack(slot->cls)};
+    case SLOT_COUNTER:
+        return (CodeSlot){SLOT_COUNTER, false, meta_pack(slot->counter)};
     case SLOT_METHOD:
         return (CodeSlot){SLOT_METHOD, false, meta_pack(slot->method)};
     case SLOT_OBJECT:

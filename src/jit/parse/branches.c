@@ -2,8 +2,7 @@
 #include "interp/profile.h"
 #include "jit/parse/parser.h"
 
-/* A way is pruned only if it was passed over this many times. */
-enum { PRUNING_EVIDENCE = 20, MAX_THREADED_PATHS = 12 };
+enum { MAX_THREADED_PATHS = 12 };
 
 static bool is_zero_test(Opcode opcode)
 {
@@ -54,7 +53,7 @@ static void branch_on(Parser *p, Instruction branch, Test test, Node *a, Node *b
     Truth truth = test_decide(p->graph, test, a, b);
     if (truth != TRUTH_UNKNOWN) {
         jump_to(p, truth == TRUTH_ALWAYS ? target : next, scope->count);
-    } else if (total >= PRUNING_EVIDENCE && (taken == 0 || not_taken == 0) &&
+    } else if (total >= compilation_evidence(p->compilation) && (taken == 0 || not_taken == 0) &&
                may_speculate(p, REASON_UNREACHED)) {
         if (taken == 0)
             prune(p, test_negated(test), a, b, next, target);
@@ -115,7 +114,7 @@ static bool is_worth_threading(const Paths *paths, Opcode next)
     if (paths->count < 2 || paths->count > MAX_THREADED_PATHS ||
         !(is_zero_test(next) || next == OP_ifnull || next == OP_ifnonnull || next == OP_ireturn))
         return false;
-    VECTOR_FOR_EACH (path, paths)
+    VECTOR_FOR_EACH(path, paths)
         if (path->value->op == IR_CONSTANT)
             return true;
     return false;
@@ -130,7 +129,7 @@ void push_result(Parser *p, const Paths *paths, Kind kind)
             push(p, value);
         return;
     }
-    VECTOR_FOR_EACH (path, paths) {
+    VECTOR_FOR_EACH(path, paths) {
         p->block = path->block;
         push(p, path->value);
         begin_instruction(p, next.bci);
@@ -206,8 +205,8 @@ void parse_switch(Parser *p)
 
     float total = 0;
     float *counts = count_targets(p, instruction, &total);
-    bool prunes = total >= PRUNING_EVIDENCE * (float)instruction->case_count && total > 0 &&
-                  may_speculate(p, REASON_UNREACHED);
+    bool prunes = total >= compilation_evidence(p->compilation) * (float)instruction->case_count &&
+                  total > 0 && may_speculate(p, REASON_UNREACHED);
     Ways all = {.numbers = ARENA_ARRAY(p->arena, uint32_t, scope->flow->blocks.count + 1)};
     SwitchCases *cases =
         arena_alloc(p->arena, sizeof(SwitchCases) + instruction->case_count * sizeof(SwitchCase));

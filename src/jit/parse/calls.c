@@ -7,8 +7,7 @@
 
 /* Where other classes have been seen too, a class is tested for only if it has this share. */
 #define WORTHWHILE_SHARE 0.35f
-
-enum { RECEIVER_EVIDENCE = 20 };
+#define STALE_SHARE 0.005f
 
 void emit_real_call(Parser *p, Call *call, Node *method)
 {
@@ -23,14 +22,24 @@ void emit_real_call(Parser *p, Call *call, Node *method)
     add_path(p, &call->results, call->kind == KIND_VOID ? NULL : node);
 }
 
+static void inline_call(Parser *p, Call *call)
+{
+    const Field *boxed = field_boxed_by(call->target);
+    Paths boxes = {0};
+    parse_inlined(p, call->target, call->arguments, call->count, call->frequency,
+                  boxed ? &boxes : &call->results);
+    if (boxes.count > 0)
+        add_path(p, &call->results,
+                 emit_known_box(p, boxed, join_paths(p, &boxes, KIND_REF), call->arguments[0]));
+}
+
 void emit_direct_call(Parser *p, Call *call)
 {
     call->target = method_current(call->target);
     if (!is_alive(p) || (call->target->intrinsic && expand_intrinsic(p, call)))
         return;
     if (should_inline(p, call))
-        parse_inlined(p, call->target, call->arguments, call->count, call->frequency,
-                      &call->results);
+        inline_call(p, call);
     else
         emit_real_call(p, call, compilation_method(p->compilation, call->target));
 }
@@ -89,7 +98,7 @@ typedef struct {
 } Receiver;
 
 typedef struct {
-    Receiver receivers[PROFILED_TYPES]; /* the most frequent first */
+    Receiver receivers[PROFILED_TYPES + 1]; /* the most frequent first */
     uint32_t count;
     float total, others;
 } Expectation;
@@ -119,14 +128,26 @@ static Expectation expected_receivers(Parser *p, const Call *call, Class *declar
     Expectation expected = {0};
     Class *only = class_is_interface(declared) ? meta_unpack(declared->implementor) : NULL;
     if (only && only != declared) {
-        expect(p, &expected, call, declared, only, RECEIVER_EVIDENCE);
+        expect(p, &expected, call, declared, only, compilation_evidence(p->compilation));
     } else if (scope->profiled && !call->through_handle) {
         TypeProfile profile = profile_types(scope->method, scope->instruction.bci);
-        expected.total = expected.others = (float)profile.others;
+        expected.total = expected.others = (float)(profile.others - profile.favourite_count);
+        expect(p, &expected, call, declared, profile.favourite, (float)profile.favourite_count);
         for (uint32_t i = 0; i < PROFILED_TYPES; i++)
             expect(p, &expected, call, declared, profile.classes[i], (float)profile.counts[i]);
     }
     return expected;
+}
+
+/* Shared code has often met other classes once or twice, while the program was starting. */
+static void drop_stale_receivers(Expectation *expected)
+{
+    float stale = expected->total * STALE_SHARE;
+    while (expected->count > 1 &&
+           expected->others + expected->receivers[expected->count - 1].count <= stale)
+        expected->others += expected->receivers[--expected->count].count;
+    if (expected->others <= stale)
+        expected->others = 0;
 }
 
 static bool is_worth_a_test(Parser *p, const Call *call, Receiver receiver, float share)
@@ -140,7 +161,9 @@ static bool is_worth_a_test(Parser *p, const Call *call, Receiver receiver, floa
 static void call_by_profile(Parser *p, Call *call, Class *declared)
 {
     Expectation expected = expected_receivers(p, call, declared);
-    bool is_closed = expected.others == 0 && expected.total >= RECEIVER_EVIDENCE &&
+    drop_stale_receivers(&expected);
+    bool is_closed = expected.others == 0 &&
+                     expected.total >= compilation_evidence(p->compilation) &&
                      may_speculate(p, REASON_TYPE_PROFILE);
     Node *object = call->arguments[0];
     float remaining = expected.total + 1;

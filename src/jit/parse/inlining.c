@@ -19,6 +19,8 @@ enum {
     MAX_DEPTH = 14,
     MAX_FORCED_DEPTH = 80,
     MAX_RECURSION = 1,
+    FEWEST_INVOCATIONS = 20,
+    QUICK_NODE_BUDGET = 1000,
     NODE_BUDGET = 5000,
     SMALL_NODE_BUDGET = 9000,
     FORCED_NODE_BUDGET = 30000,
@@ -61,7 +63,7 @@ static bool is_too_deep(const Parser *p, const Method *method)
     return depth > MAX_DEPTH || recursion > MAX_RECURSION;
 }
 
-static uint32_t size_limit(const Parser *p, const Call *call)
+static uint32_t thorough_size_limit(const Parser *p, const Call *call)
 {
     uint32_t nodes = p->graph->node_count;
     if (nodes > SMALL_NODE_BUDGET || call->frequency < COLD_FREQUENCY)
@@ -72,7 +74,20 @@ static uint32_t size_limit(const Parser *p, const Call *call)
     return call->frequency < HOT_FREQUENCY ? WARM_SIZE : HOT_SIZE;
 }
 
-static bool is_worthwhile(const Parser *p, const Call *call)
+static uint32_t quick_size_limit(const Parser *p, const Call *call)
+{
+    bool is_cold = call->frequency < WARM_FREQUENCY;
+    return is_cold || p->graph->node_count > QUICK_NODE_BUDGET ? TRIVIAL_SIZE : SMALL_SIZE;
+}
+
+/* Such a method is mostly a lazy initializer, however likely the call seems from here. */
+static bool has_hardly_run(const Method *method)
+{
+    uint64_t enough = options.compile_early ? 1 : FEWEST_INVOCATIONS;
+    return !method->intrinsic && profile_invocations(method) < enough;
+}
+
+static bool is_worthwhile(Parser *p, const Call *call)
 {
     const Method *method = call->target;
     if (p->scope->depth >= MAX_FORCED_DEPTH || p->graph->node_count > FORCED_NODE_BUDGET)
@@ -82,9 +97,12 @@ static bool is_worthwhile(const Parser *p, const Call *call)
     if (method->name[0] == '<' && class_is_subtype(method->owner, vm->throwable_class))
         return false;
     uint32_t size = method->info->code_length;
-    if (size > TRIVIAL_SIZE && !profile_exists(method) && !method->intrinsic)
+    if (size > thorough_size_limit(p, call) || is_too_deep(p, method))
         return false;
-    return size <= size_limit(p, call) && !is_too_deep(p, method);
+    bool holds_back = (size > TRIVIAL_SIZE && has_hardly_run(method)) ||
+                      (p->compilation->effort == EFFORT_QUICK && size > quick_size_limit(p, call));
+    p->held_back |= holds_back;
+    return !holds_back;
 }
 
 bool should_inline(Parser *p, const Call *call)

@@ -63,16 +63,22 @@ static Node *class_field(Parser *p, Node *cls, JavaType type, size_t offset)
     return emit_fixed_load(p, kind_of_type(type), type, cls, offset);
 }
 
+/* The class that a mirror was read from, or NULL. */
+static Node *class_behind(Node *mirror)
+{
+    Node *root = node_root(mirror);
+    bool is_read = root->op == IR_LOAD && root->inputs[0]->kind == KIND_META &&
+                   root->memory.offset == offsetof(Class, mirror);
+    return is_read ? root->inputs[0] : NULL;
+}
+
 static Node *class_of_mirror(Parser *p, Node *mirror)
 {
     Ref constant = constant_object(p, mirror);
     if (!ref_is_null(constant))
         return compilation_class(p->compilation, mirror_class(constant));
-    Node *root = node_root(mirror);
-    if (root->op == IR_LOAD && root->inputs[0]->kind == KIND_META &&
-        root->memory.offset == offsetof(Class, mirror))
-        return root->inputs[0];
-    return emit_fixed_load(p, KIND_META, TYPE_INT, mirror, vm->offsets.mirror_class);
+    Node *cls = class_behind(mirror);
+    return cls ? cls : emit_fixed_load(p, KIND_META, TYPE_INT, mirror, vm->offsets.mirror_class);
 }
 
 static Class *constant_class(Parser *p, Node *mirror)
@@ -132,9 +138,14 @@ static bool expand_identity_hash(Parser *p, Call *call)
 
 static bool expand_is_assignable(Parser *p, Call *call)
 {
-    Class *super = constant_class(p, call->arguments[0]),
-          *cls = constant_class(p, call->arguments[1]);
-    return super && cls && give(p, call, int_constant(p, class_is_subtype(cls, super)));
+    Node *super = class_of_mirror(p, call->arguments[0]);
+    Class *constant = constant_class(p, call->arguments[1]);
+    if (constant && node_as_class(p->graph, super))
+        return give(p, call,
+                    int_constant(p, class_is_subtype(constant, node_as_class(p->graph, super))));
+    Node *cls = class_behind(call->arguments[1]);
+    return cls && cls->op == IR_CLASS_OF &&
+           give(p, call, emit_test(p, TEST_INSTANCE, cls->inputs[0], super));
 }
 
 static bool expand_superclass(Parser *p, Call *call)

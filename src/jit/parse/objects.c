@@ -6,7 +6,7 @@
 #include "link/resolve.h"
 #include "model/vm.h"
 
-enum { MAX_LOOKED_UP_NAME = 256, TYPE_EVIDENCE = 50 };
+enum { MAX_LOOKED_UP_NAME = 256 };
 
 /* ---- Declared types ---- */
 
@@ -126,7 +126,7 @@ Node *emit_field_load(Parser *p, const Field *field, Node *object)
     if (value)
         return value;
     Address address = field_address(p, field, object);
-    if (keeps_first_value(p, field, object) && (value = remembered_load(p, address)))
+    if (field->access & ACC_FINAL && (value = remembered_load(p, address)))
         return value;
     value = emit_load(p, address);
     value->facts = facts_of_descriptor(p, field->owner, field->descriptor);
@@ -141,6 +141,29 @@ static void emit_field_store(Parser *p, const Field *field, Node *object, Node *
     emit_store(p, address, value);
     if (keeps_first_value(p, field, object))
         remember_load(p, address, emit_narrowed(p, field->type, value));
+}
+
+const Field *field_boxed_by(const Method *method)
+{
+    static const char boxes[][20] = {"java/lang/Integer", "java/lang/Long", "java/lang/Character",
+                                     "java/lang/Short",   "java/lang/Byte", "java/lang/Boolean"};
+    if (method->descriptor[1] == 'L' || strcmp(method->name, "valueOf") != 0)
+        return NULL;
+    for (size_t i = 0; i < COUNT_OF(boxes); i++)
+        if (strcmp(method->owner->name, boxes[i]) == 0)
+            return class_declared_field(method->owner, "value", NULL);
+    return NULL;
+}
+
+/* A box may come from a cache, so no constructor shows its value. Once unboxing has folded, the box
+ * itself is often not needed. */
+Node *emit_known_box(Parser *p, const Field *field, Node *box, Node *value)
+{
+    if (box->op == IR_PHI || box->op == IR_LOAD)
+        box->facts = (Facts){.cls = class_identity(field->owner), .exact = true, .non_null = true};
+    if (emit_narrowed(p, field->type, value) == value)
+        remember_load(p, field_address(p, field, box), value);
+    return box;
 }
 
 void parse_field_access(Parser *p)
@@ -337,7 +360,9 @@ static Node *speculate_on_operand(Parser *p, Node *object, Class *cls)
         (object->facts.cls && (object->facts.exact || class_is_subtype(object->facts.cls, cls))))
         return object;
     TypeProfile profile = profile_types(scope->method, scope->instruction.bci);
-    if (profile.saw_null || profile.counts[0] + profile.others < TYPE_EVIDENCE ||
+    if (profile.saw_null ||
+        (float)(profile.counts[0] + profile.counts[1] + profile.others) <
+            compilation_evidence(p->compilation) ||
         !may_speculate(p, REASON_TYPE_PROFILE))
         return object;
     object = emit_guard(p, TEST_NE, object, null_constant(p), REASON_TYPE_PROFILE);

@@ -69,6 +69,7 @@ typedef struct {
     VECTOR(Refinement *) refinements; /* by the id of a root: the newest */
     Numbered **numbered;
     uint32_t numbered_count, numbered_mask;
+    bool held_back; /* a later, thorough compilation may inline more */
 } Parser;
 
 /* ---- Making nodes (builder.c) ---- */
@@ -194,6 +195,12 @@ void parse_monitor_exit(Parser *p, Node *object);
 /* Releases the lock of a synchronized method. */
 void leave_method(Parser *p);
 
+/* ---- Counts (counting.c) ---- */
+
+void emit_count(Parser *p);
+/* Weighs the counts in the analyzed graph, or removes them if nothing was held back. */
+void settle_counts(Parser *p);
+
 /* ---- Branches (branches.c) ---- */
 
 void parse_if(Parser *p);
@@ -236,6 +243,10 @@ Alias alias_of_field(Parser *p, const Field *field);
 Alias alias_of_array(JavaType element);
 Address element_address(JavaType type, Node *array, Node *index);
 Node *emit_field_load(Parser *p, const Field *field, Node *object);
+/* The field of the box that a method such as Integer.valueOf(int) gives; NULL for other methods. */
+const Field *field_boxed_by(const Method *method);
+/* Returns the box, whose field is known from here on to hold `value`. */
+Node *emit_known_box(Parser *p, const Field *field, Node *box, Node *value);
 Node *emit_new(Parser *p, Class *cls);
 /* The length is not negative. */
 Node *emit_new_array(Parser *p, Class *cls, Node *length);

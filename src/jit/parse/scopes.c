@@ -164,6 +164,8 @@ static void open_loop(Parser *p, RegionEntry *entry, const FlowBlock *block)
     p->block = entry->header;
     entry->values = arena_copy(p->arena, scope->values, values_size(scope));
     append(p, node_new(p->graph, IR_POLL, KIND_VOID, 0))->state = state_at(p, block->start);
+    if (!scope->caller && block->loop_depth == 0)
+        emit_count(p);
     if (scope->profiled && block->back_branch)
         scope->count += (float)profile_branch(scope->method, block->back_branch - 1).taken;
 }
@@ -219,7 +221,7 @@ static void parse_regions(Parser *p)
     Compilation *compilation = p->compilation;
     arrive(p, &scope->entries[0], scope->count);
     abandon_block(p);
-    VECTOR_FOR_EACH (region, &scope->flow->regions) {
+    VECTOR_FOR_EACH(region, &scope->flow->regions) {
         if (compilation->failure)
             return;
         if (!scope->entries[(*region)->index].arrivals)
@@ -234,7 +236,7 @@ static void parse_regions(Parser *p)
     for (uint32_t i = 0; i < scope->flow->regions.count; i++) {
         Block *header = scope->entries[i].header;
         if (header && header->predecessors.count == 1)
-            FOR_EACH_NODE (node, header)
+            FOR_EACH_NODE(node, header)
                 if (node->op == IR_POLL)
                     node_remove(node);
     }
@@ -412,11 +414,13 @@ void parse(Compilation *compilation)
         read_interpreted_frame(p, (uint32_t)compilation->loop_bci);
     } else {
         read_parameters(p);
+        emit_count(p);
         enter_method(p);
     }
     parse_regions(p);
     if (compilation->failure)
         return;
     graph_analyze(graph);
+    settle_counts(p);
     graph_sweep(graph);
 }

@@ -1,6 +1,8 @@
 /* analysis.c - the order of blocks, loops, dominators and frequencies. */
 #include "jit/graph.h"
 
+#include <float.h>
+
 /* No loop is taken to run more often than this for each entry. */
 #define MAX_TRIP_COUNT 1000.0f
 #define MAX_FREQUENCY 1e30f
@@ -89,15 +91,15 @@ static Block *funnel(Graph *graph, const Postorder *order, Block *header, bool b
         if (is_back_edge(order, header->predecessors.items[i], header) == back)
             VECTOR_PUSH_IN(graph->arena, &chosen, i);
     if (chosen.count == 1) {
-        FOR_EACH_PHI (phi, header)
+        FOR_EACH_PHI(phi, header)
             *values++ = phi->inputs[chosen.items[0]];
         return header->predecessors.items[chosen.items[0]];
     }
 
     Block *block = block_new(graph);
-    VECTOR_FOR_EACH (index, &chosen)
+    VECTOR_FOR_EACH(index, &chosen)
         block_link(graph, header->predecessors.items[*index], 0, block, 1);
-    FOR_EACH_PHI (phi, header) {
+    FOR_EACH_PHI(phi, header) {
         Node *merged = *values++ = node_new(graph, IR_PHI, phi->kind, chosen.count);
         for (uint32_t i = 0; i < chosen.count; i++)
             merged->inputs[i] = phi->inputs[chosen.items[i]];
@@ -121,7 +123,7 @@ static bool shape_if_header(Graph *graph, const Postorder *order, Block *block)
         return false;
 
     uint32_t phi_count = 0;
-    FOR_EACH_PHI (phi, block)
+    FOR_EACH_PHI(phi, block)
         phi_count++;
     Node **entering = ARENA_ARRAY(graph->arena, Node *, phi_count);
     Node **returning = ARENA_ARRAY(graph->arena, Node *, phi_count);
@@ -130,7 +132,7 @@ static bool shape_if_header(Graph *graph, const Postorder *order, Block *block)
     predecessors[0] = preheader;
     predecessors[1] = latch;
     block->predecessors.count = 2;
-    FOR_EACH_PHI (phi, block) {
+    FOR_EACH_PHI(phi, block) {
         phi->inputs[0] = *entering++;
         phi->inputs[1] = *returning++;
         phi->input_count = 2;
@@ -143,6 +145,8 @@ typedef struct {
     Loop loop;
     uint32_t size, next_place;
     float trip_count;
+    float
+        exit_factor; /* makes up for a trip count that was capped, so that all that enters leaves */
 } Nest;
 
 static Nest *nest_of(Loop *loop)
@@ -165,7 +169,7 @@ static void find_loop(Graph *graph, Block *header, Block **work)
         if (!inner) {
             block->loop = loop;
             nest->size++;
-            VECTOR_FOR_EACH (predecessor, &block->predecessors)
+            VECTOR_FOR_EACH(predecessor, &block->predecessors)
                 work[pending++] = *predecessor;
             continue;
         }
@@ -223,16 +227,16 @@ static void place_blocks(Graph *graph, const Postorder *order)
         graph->blocks.items[block->id] = block;
     }
     memset(&graph->loops, 0, sizeof graph->loops);
-    FOR_EACH_BLOCK (block, graph)
+    FOR_EACH_BLOCK(block, graph)
         if (is_header(block))
             VECTOR_PUSH_IN(graph->arena, &graph->loops, block->loop);
 }
 
 static void find_dominators(Graph *graph)
 {
-    FOR_EACH_BLOCK (block, graph) {
+    FOR_EACH_BLOCK(block, graph) {
         Block *dominator = NULL;
-        VECTOR_FOR_EACH (predecessor, &block->predecessors)
+        VECTOR_FOR_EACH(predecessor, &block->predecessors)
             if ((*predecessor)->id < block->id)
                 dominator =
                     dominator ? block_common_dominator(dominator, *predecessor) : *predecessor;
@@ -253,8 +257,13 @@ static void spread_frequency(Graph *graph, uint32_t first, uint32_t last)
                 MIN(block->frequency * nest_of(block->loop)->trip_count, MAX_FREQUENCY);
         for (uint32_t i = 0; i < block->successor_count; i++) {
             Edge edge = block->successors[i];
-            if (edge.block->id > id && edge.block->id <= last)
-                edge.block->frequency += block->frequency * edge.probability;
+            if (edge.block->id <= id || edge.block->id > last)
+                continue;
+            float flow = block->frequency * edge.probability;
+            for (Loop *left = block->loop; left && !loop_contains(left, edge.block);
+                 left = left->parent)
+                flow *= nest_of(left)->exit_factor;
+            edge.block->frequency += flow;
         }
     }
 }
@@ -266,6 +275,7 @@ static void find_frequencies(Graph *graph)
         spread_frequency(graph, loop->header->id, loop_latch(loop)->id);
         float leaving = 1 - loop_latch(loop)->frequency;
         nest_of(loop)->trip_count = 1 / MAX(leaving, 1 / MAX_TRIP_COUNT);
+        nest_of(loop)->exit_factor = MAX(1, 1 / MAX_TRIP_COUNT / MAX(leaving, FLT_EPSILON));
     }
     spread_frequency(graph, 0, graph->blocks.count - 1);
 }

@@ -21,6 +21,9 @@ enum {
     IR_ENDS = 1 << 9,     /* is the last node of its block */
 };
 
+/* The inputs of a COPY; each array is followed by its position. */
+enum { COPY_SOURCE = 0, COPY_TARGET = 2, COPY_COUNT = 4, COPY_INPUT_COUNT };
+
 #define IR_ACTS (IR_READS | IR_WRITES | IR_EFFECT)
 
 /* An address is two inputs, a base and an index, and `memory`: base + (index << scale) + offset. A
@@ -81,6 +84,7 @@ enum {
     X(COMPARE_EXCHANGE, IR_ACTS) /* likewise, but gives the old value */ \
     X(FENCE,         IR_ACTS)   /* of `memory.order` */ \
     X(SPIN_WAIT,     IR_ACTS) \
+    X(COPY,          IR_ACTS)   /* as System.arraycopy, in bounds, of primitives of `memory.type` */ \
     X(KEEP_ALIVE,    IR_EFFECT) /* (object): reachable until here */ \
     \
     /* Vectors, whose lanes are of the node's `lane` type. None is numbered or moved, so that no \

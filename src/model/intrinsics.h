@@ -153,6 +153,15 @@
     X(boxLong,         "java/lang/Long", "valueOf", "(J)Ljava/lang/Long;") \
     X(boxShort,        "java/lang/Short", "valueOf", "(S)Ljava/lang/Short;") \
     X(boxChar,         "java/lang/Character", "valueOf", "(C)Ljava/lang/Character;") \
+    X(multiplyToLen,   "java/math/BigInteger", "implMultiplyToLen", "([II[II[I)[I") \
+    X(squareToLen,     "java/math/BigInteger", "implSquareToLen", "([II[II)[I") \
+    X(montgomeryMultiply, "java/math/BigInteger", "implMontgomeryMultiply", "([I[I[IIJ[I)[I") \
+    X(montgomerySquare, "java/math/BigInteger", "implMontgomerySquare", "([I[IIJ[I)[I") \
+    X(crc32Byte,       "java/util/zip/CRC32", "update", "(II)I") \
+    X(crc32Bytes,      "java/util/zip/CRC32", "updateBytes0", "(I[BII)I") \
+    X(crc32cBytes,     "java/util/zip/CRC32C", "updateBytes", "(I[BII)I") \
+    X(sha1Compress,    "sun/security/provider/SHA", "implCompress0", "([BI)V") \
+    X(sha256Compress,  "sun/security/provider/SHA2", "implCompress0", "([BI)V") \
     X(allocateInstance, UNSAFE_CLASS, "allocateInstance", "(Ljava/lang/Class;)" OBJECT_TYPE) \
     X(copyMemory,      UNSAFE_CLASS, "copyMemory0", "(" OBJECT_TYPE "J" OBJECT_TYPE "JJ)V") \
     X(loadFence,       UNSAFE_CLASS, "loadFence", "()V") \

@@ -34,6 +34,15 @@
     X(sqrt) X(strictSqrt) X(floor) X(ceil) X(rint) \
     X(sin) X(cos) X(tan) X(exp) X(log) X(log10) X(pow)
 
+#define BIG_INTEGER_LEAVES(X) X(multiplyToLen) X(squareToLen) X(montgomeryMultiply) X(montgomerySquare)
+
+/* These are in arch/x64/. */
+#if IBRIK_JIT
+#define DIGEST_LEAVES(X) X(crc32Byte) X(crc32Bytes) X(crc32cBytes) X(sha1Compress) X(sha256Compress)
+#else
+#define DIGEST_LEAVES(X)
+#endif
+
 #define ACCESSOR_LEAVES(X, Type) \
     X(get##Type) X(put##Type) X(get##Type##Volatile) X(put##Type##Volatile)
 #define ATOMIC_LEAVES(X, Type) \
@@ -51,7 +60,8 @@
     UNALIGNED_LEAVES(X, Char) UNALIGNED_LEAVES(X, Short) \
     UNALIGNED_LEAVES(X, Int) UNALIGNED_LEAVES(X, Long)
 
-#define ALL_LEAVES(X) OBJECT_LEAVES(X) THREAD_LEAVES(X) ARRAY_LEAVES(X) NUMBER_LEAVES(X) UNSAFE_LEAVES(X)
+#define ALL_LEAVES(X) OBJECT_LEAVES(X) THREAD_LEAVES(X) ARRAY_LEAVES(X) NUMBER_LEAVES(X) \
+    BIG_INTEGER_LEAVES(X) DIGEST_LEAVES(X) UNSAFE_LEAVES(X)
 /* clang-format on */
 
 #define LEAF(id) LeafResult leaf_##id(UNUSED Thread *self, UNUSED const Slot *arguments)

@@ -174,6 +174,27 @@ Value select_call(Selector *s, Node *node)
     return op.result;
 }
 
+static void emit_array_copy(Emitter *e, const Op *op)
+{
+    Routine routine = op->node->memory.scale ? ROUTINE_COPY_ELEMENTS : ROUTINE_COPY_BYTES;
+    if (op->node->memory.scale)
+        asm_shift(e->as, X64_SHL, W64, arg_register(RDX), arg_immediate(op->node->memory.scale));
+    asm_unary(e->as, X64_CALL, W32, arg_routine(routine));
+}
+
+void select_copy(Selector *s, Node *node)
+{
+    Node **source = node->inputs + COPY_SOURCE, **target = node->inputs + COPY_TARGET;
+    FixedInput inputs[3] = {{select_value(s, node->inputs[COPY_COUNT]), RDX}};
+    inputs[1] = (FixedInput){select_element_address(s, source[0], source[1], node->memory), RSI};
+    inputs[2] = (FixedInput){select_element_address(s, target[0], target[1], node->memory), RDI};
+    Op op = {
+        .emit = emit_array_copy, .node = node, .fixed = inputs, .fixed_count = COUNT_OF(inputs)};
+    op.lir = (LirInstruction){.clobbers = ALL_REGISTERS & ~KEPT_BY_C, .is_call = true};
+    select_append_effect(s, &op, KIND_VOID);
+    s->stretch++;
+}
+
 static void emit_catch(Emitter *e, const Op *op)
 {
     Arg pending = arg_thread(offsetof(Thread, exception));

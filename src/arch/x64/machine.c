@@ -36,7 +36,7 @@ Slot *machine_saved_registers(Slot *fp, uint32_t frame_size)
 void machine_write_preamble(uint8_t *writable)
 {
 #define AS_ADDRESS(name, stub) stub,
-    const char *const table[] = {X64_ROUTINES(AS_ADDRESS)};
+    const void *const table[] = {X64_ROUTINES(AS_ADDRESS) X64_FUNCTIONS(AS_ADDRESS)};
 #undef AS_ADDRESS
     memcpy(writable + ROUTINE_TABLE_OFFSET, table, sizeof table);
 

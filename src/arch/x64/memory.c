@@ -153,6 +153,13 @@ Term select_address(Selector *s, Node *access)
     return address_term(s, address_of(s, access));
 }
 
+Value select_element_address(Selector *s, Node *array, Node *index, MemoryAccess memory)
+{
+    Address at = {array, node_is_constant(index, 0) ? NULL : index, memory.scale,
+                  .offset = memory.offset};
+    return select_modrm(s, X64_LEA, KIND_I64, address_term(s, at));
+}
+
 bool select_needs_null_check(const Selector *s, const Node *access)
 {
     return s->null_check && s->null_check->inputs[0] == access->inputs[0];

@@ -4,8 +4,19 @@
 #include "gc/barrier.h"
 #include "gc/heap.h"
 #include "interp/switching.h"
+#include "runtime/array_copy.h"
 #include "runtime/monitors.h"
 #include "runtime/safepoint.h"
+
+void x64_copy_bytes(char *to, const char *from, size_t size)
+{
+    copy_elements(to, from, size, 0);
+}
+
+void x64_copy_elements(char *to, const char *from, size_t size)
+{
+    copy_elements(to, from, size, 1);
+}
 
 Slot x64_poll_slowly(Thread *self, UNUSED const Slot *arguments)
 {

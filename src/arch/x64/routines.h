@@ -31,10 +31,13 @@
     X(MONITOR_ENTER, x64_monitor_enter) \
     X(MONITOR_EXIT, x64_monitor_exit) \
     X(IS_SUBTYPE, x64_is_subtype)   /* (class, a supertype in no display): 1 or 0 */
+
+/* Plain C functions, which run on the Java stack. */
+#define X64_FUNCTIONS(X) X(COPY_BYTES, x64_copy_bytes) X(COPY_ELEMENTS, x64_copy_elements)
 /* clang-format on */
 
 #define AS_ENUM(name, stub) ROUTINE_##name,
-typedef enum { X64_ROUTINES(AS_ENUM) ROUTINE_COUNT } Routine;
+typedef enum { X64_ROUTINES(AS_ENUM) X64_FUNCTIONS(AS_ENUM) ROUTINE_COUNT } Routine;
 #undef AS_ENUM
 
 enum { ROUTINE_TABLE_OFFSET = 64, SLOW_PATH_ARGUMENTS = 2 };
@@ -44,6 +47,10 @@ static inline Arg arg_routine(Routine routine)
 {
     return arg_memory(R14, CODE_CACHE_FROM_HEAP + ROUTINE_TABLE_OFFSET + 8 * (int32_t)routine);
 }
+
+/* The size is in bytes, and the ranges may overlap. The second splits no element. */
+void x64_copy_bytes(char *to, const char *from, size_t size);
+void x64_copy_elements(char *to, const char *from, size_t size);
 
 /* The C side of each slow path, for stubs.S. */
 MAY_GC Slot x64_poll_slowly(Thread *self, const Slot *arguments);

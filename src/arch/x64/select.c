@@ -291,6 +291,8 @@ static void select_statement(Selector *s, Node *node)
     switch (node->op) {
     case IR_STORE:
         return select_store(s, node);
+    case IR_COPY:
+        return select_copy(s, node);
     case IR_FENCE:
     case IR_SPIN_WAIT:
         flush(s);

@@ -136,6 +136,8 @@ Value select_load(Selector *s, Node *node);
 /* The object's class; in memory, unless it must be in a register or loading it is a null check. */
 Term select_class_of(Selector *s, Node *object, bool in_register);
 void select_store(Selector *s, Node *node);
+/* The address of an element, which holds only until the next safepoint. */
+Value select_element_address(Selector *s, Node *array, Node *index, MemoryAccess memory);
 Value select_atomic(Selector *s, Node *node);
 void select_ordering(Selector *s, Node *node);
 
@@ -150,6 +152,7 @@ void select_switch(Selector *s, Node *node);
 /* calls.c */
 void select_parameters(Selector *s, Block *entry);
 Value select_call(Selector *s, Node *node);
+void select_copy(Selector *s, Node *node);
 Value select_catch(Selector *s);
 void select_exit(Selector *s, Node *node);
 

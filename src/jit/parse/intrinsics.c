@@ -272,6 +272,7 @@ static Alias written_by_leaf(const Call *call)
     case INTRINSIC_hasNegatives:
     case INTRINSIC_countPositives:
     case INTRINSIC_vectorizedHashCode:
+    case INTRINSIC_crc32Byte ... INTRINSIC_crc32cBytes:
     case INTRINSIC_sin ... INTRINSIC_pow:
         return ALIAS_NONE;
     default:
@@ -284,7 +285,7 @@ static bool leaf_allocates(Intrinsic intrinsic)
 {
     return intrinsic == INTRINSIC_clone || intrinsic == INTRINSIC_copyOf ||
            intrinsic == INTRINSIC_copyOfRange || intrinsic == INTRINSIC_reflectNewArray ||
-           intrinsic == INTRINSIC_allocateInstance;
+           intrinsic == INTRINSIC_allocateInstance || intrinsic == INTRINSIC_multiplyToLen;
 }
 
 static Facts facts_of_leaf_result(Parser *p, const Call *call)
@@ -387,6 +388,10 @@ static bool expand_to_nodes(Parser *p, Call *call)
         return expand_new_array(p, call);
     case INTRINSIC_allocateInstance:
         return expand_allocate_instance(p, call);
+    case INTRINSIC_arraycopy:
+        return expand_array_copy(p, call);
+    case INTRINSIC_clone:
+        return expand_array_clone(p, call);
     case INTRINSIC_checkIndex:
         return expand_check_index(p, call);
     case INTRINSIC_referenceGet:

@@ -296,3 +296,5 @@ bool should_inline(Parser *p, const Call *call);
 bool expand_intrinsic(Parser *p, Call *call);
 bool expand_unsafe_access(Parser *p, Call *call);
 bool expand_handle_call(Parser *p, Call *call);
+bool expand_array_copy(Parser *p, Call *call);
+bool expand_array_clone(Parser *p, Call *call);

@@ -43,8 +43,8 @@ static void summarize_block(LoopSummary *summary, const Block *block)
         if (node_has(node, IR_READS | IR_WRITES))
             alias_set_add(&summary->clobbers, node_clobbers(node));
         summary->size += node->op != IR_PHI && node->op != IR_REFINE && node->op != IR_JUMP;
-        summary->has_calls |=
-            (node_has(node, IR_STOPS) && node->op != IR_POLL) || node->op == IR_CALL_LEAF;
+        summary->has_calls |= (node_has(node, IR_STOPS) && node->op != IR_POLL) ||
+                              node->op == IR_CALL_LEAF || node->op == IR_COPY;
     }
 }
 

@@ -14,3 +14,10 @@ static inline uint32_t hash_text(const char *text)
 {
     return hash_bytes(text, strlen(text));
 }
+
+/* A hash of the pair. Order matters. */
+static inline uint64_t hash_combine(uint64_t first, uint64_t second)
+{
+    const uint64_t pair[] = {first, second};
+    return hash_bytes64(pair, sizeof pair);
+}

@@ -124,13 +124,14 @@ static void leave_seal(int directory, const char *seal_name, const Seal *seal)
         cache_draft_discard(&draft);
 }
 
-static bool check(int directory, const char *name, int file, Error *error)
+static bool check(int directory, const char *name, int file, size_t *size, Error *error)
 {
     struct stat status;
     if (fstat(file, &status) != 0 || !S_ISREG(status.st_mode))
         return error_set(error, ERROR_IO, "it is not a regular file");
     if (!cache_is_trusted(&status))
         return error_set(error, ERROR_IO, "another user could write to it");
+    *size = (size_t)status.st_size - sizeof(uint64_t);
 
     char seal_name[CACHE_NAME_SIZE + sizeof ".seal"];
     stpcpy(stpcpy(seal_name, name), ".seal");
@@ -146,7 +147,7 @@ static bool check(int directory, const char *name, int file, Error *error)
     return true;
 }
 
-int cache_file_open(int directory, const char *name, Error *error)
+int cache_file_open(int directory, const char *name, size_t *size, Error *error)
 {
     error->kind = ERROR_NONE;
     int file = openat(directory, name, READ_FLAGS);
@@ -155,8 +156,24 @@ int cache_file_open(int directory, const char *name, Error *error)
             error_set(error, ERROR_IO, "%s", strerror(errno));
         return -1;
     }
-    if (check(directory, name, file, error))
+    if (check(directory, name, file, size, error))
         return file;
     close(file);
     return -1;
+}
+
+bool cache_file_save(int directory, const char *name, const Bytes *parts, size_t count,
+                     Error *error)
+{
+    CacheDraft draft;
+    if (!cache_draft_open(&draft, directory, error))
+        return false;
+    bool written = true;
+    for (size_t i = 0; written && i < count; i++)
+        written = cache_file_append(draft.file, parts[i].data, parts[i].size);
+    if (written && cache_file_finish(draft.file, name))
+        return cache_draft_publish(&draft, name, error);
+    error_set(error, ERROR_IO, "%s", strerror(errno));
+    cache_draft_discard(&draft);
+    return false;
 }

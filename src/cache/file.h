@@ -15,6 +15,10 @@ MUST_USE bool cache_file_append(int file, const void *data, size_t size);
 /* Ends the file with its digest. `name` is what it will be published as. */
 MUST_USE bool cache_file_finish(int file, const char *name);
 
-/* Opens an intact file for reading. Returns -1 if there is none, having set `error` if one was
- * rejected. */
-int cache_file_open(int directory, const char *name, Error *error);
+/* Publishes the parts, joined, as a file of that name, having made room for it. */
+MUST_USE bool cache_file_save(int directory, const char *name, const Bytes *parts, size_t count,
+                              Error *error);
+
+/* Opens an intact file for reading, and gives its size without the digest. Returns -1 if there is
+ * none, having set `error` if one was rejected. */
+int cache_file_open(int directory, const char *name, size_t *size, Error *error);

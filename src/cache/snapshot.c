@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/os.h"
+#include "cache/application.h"
 #include "cache/directory.h"
 #include "cache/file.h"
 #include "cache/log.h"
@@ -10,7 +11,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <link.h>
 #include <unistd.h>
 
 /* Between the two steps of restoring. */
@@ -19,32 +19,10 @@ static struct {
     SnapshotLayout layout;
 } restoring;
 
-/* The linker's hash of libjvm.so. Empty if it was linked without one. */
-static Bytes build_id(void)
-{
-    extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
-    const uint8_t *base = (const uint8_t *)&__ehdr_start;
-    const ElfW(Phdr) *segments = (const void *)(base + __ehdr_start.e_phoff);
-    for (const ElfW(Phdr) *notes = segments; notes < segments + __ehdr_start.e_phnum; notes++) {
-        for (size_t at = 0; notes->p_type == PT_NOTE && at < notes->p_memsz;) {
-            const ElfW(Nhdr) *note = (const void *)(base + notes->p_vaddr + at);
-            at = align_up(at + sizeof *note + note->n_namesz, notes->p_align);
-            if (note->n_type == NT_GNU_BUILD_ID && strcmp((const char *)(note + 1), "GNU") == 0)
-                return (Bytes){base + notes->p_vaddr + at, note->n_descsz};
-            at = align_up(at + note->n_descsz, notes->p_align);
-        }
-    }
-    return (Bytes){0};
-}
-
 static bool choose_name(char name[CACHE_NAME_SIZE], Error *error)
 {
-    Bytes build = build_id();
-    if (build.size == 0)
-        return error_set(error, ERROR_IO, "this build of Ibrik has no build id");
     SCOPED_TEXT(key);
-    text_append_n(&key, (const char *)build.data, build.size);
-    if (!jdk_snapshot_key(&key, error))
+    if (!cache_identify_installation(&key, error) || !jdk_snapshot_key(&key, error))
         return false;
     snprintf(name, CACHE_NAME_SIZE, CACHE_PREFIX "boot-%016" PRIx64,
              hash_bytes64(key.data, key.length));
@@ -53,7 +31,8 @@ static bool choose_name(char name[CACHE_NAME_SIZE], Error *error)
 
 static int open_or_make(int directory, const char *name, ColdBoot boot, Error *error)
 {
-    int file = cache_file_open(directory, name, error);
+    size_t size;
+    int file = cache_file_open(directory, name, &size, error);
     if (file >= 0)
         return file;
     if (error->kind != ERROR_NONE)
@@ -66,7 +45,7 @@ static int open_or_make(int directory, const char *name, ColdBoot boot, Error *e
         return -1;
     }
     cache_log("made %s in %" PRId64 " ms", name, (clock_monotonic_ns() - start) / 1000000);
-    file = cache_file_open(directory, name, &reason);
+    file = cache_file_open(directory, name, &size, &reason);
     if (file < 0)
         error_set(error, ERROR_IO, "cannot read %s back", name);
     return file;
@@ -108,4 +87,9 @@ bool snapshot_restore_heap(Error *error)
                   error_set(error, ERROR_IO, "Cannot map the snapshot's heap: %s", strerror(errno));
     close(restoring.file);
     return mapped;
+}
+
+uint64_t snapshot_identity(void)
+{
+    return vm->snapshot ? restoring.layout.identity : 0;
 }

@@ -10,6 +10,7 @@
 #include "gc/heap.h"
 
 typedef struct {
+    uint64_t identity;
     size_t metaspace_size;
     size_t range_count;
     HeapRange ranges[HEAP_RANGES_MAX];

@@ -94,7 +94,8 @@ typedef struct MethodInfo {
 } MethodInfo;
 
 typedef struct ClassImage {
-    uint32_t size; /* Of the whole block. */
+    uint64_t digest; /* See classfile_digest. */
+    uint32_t size;   /* Of the whole block. */
     uint16_t major_version, minor_version;
     uint16_t access;
     uint16_t annotations; /* ANNOTATION_ bits. */
@@ -113,6 +114,9 @@ typedef struct ParseOptions {
     bool trusted;        /* Skip the legality of names, descriptors, flags and UTF-8. */
     bool vm_annotations; /* Fill the `annotations` bits, which are otherwise 0. */
 } ParseOptions;
+
+/* A hash of the file and of the options that shape its image. */
+uint64_t classfile_digest(Bytes file, const ParseOptions *options);
 
 /* Parses `file` into one block of `arena`, keeping no pointer into `file`. On failure returns NULL
  * with the arena untouched and `error` one of ERROR_CLASS_FORMAT, ERROR_UNSUPPORTED_CLASS_VERSION,

@@ -317,12 +317,19 @@ static const ClassImage *publish(Parser *parser, Arena *arena)
     return (const ClassImage *)block;
 }
 
+uint64_t classfile_digest(Bytes file, const ParseOptions *options)
+{
+    return hash_combine(hash_bytes64(file.data, file.size),
+                        2U * options->trusted + options->vm_annotations);
+}
+
 static NOINLINE const ClassImage *parse_or_null(Parser *parser, Arena *arena, Bytes file)
 {
     if (setjmp(parser->on_error))
         return NULL;
     start_draft(parser, file);
     parse_class(parser);
+    parser->image->digest = classfile_digest(file, parser->options);
     return publish(parser, arena);
 }
 

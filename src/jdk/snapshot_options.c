@@ -2,7 +2,6 @@
 #include "base/hash.h"
 #include "jdk/snapshot_library.h"
 
-#include <errno.h>
 #include <gnu/libc-version.h>
 #include <langinfo.h>
 #include <locale.h>
@@ -121,19 +120,6 @@ static void add_text(Text *key, const char *text)
     text_append_n(key, text, strlen(text) + 1);
 }
 
-static bool add_jdk_file(Text *key, const char *name, Error *error)
-{
-    AUTO_FREE char *path = text_format("%s/%s", options.java_home, name);
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return error_set(error, ERROR_IO, "%s: %s", path, strerror(errno));
-    const int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                             status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    add_text(key, path);
-    text_append_n(key, (const char *)facts, sizeof facts);
-    return true;
-}
-
 /* The library derives its locale and encodings from these alone, after the same first call. */
 static void add_locale(Text *key)
 {
@@ -188,8 +174,7 @@ bool jdk_snapshot_key(Text *key, Error *error)
     add_flags(key);
     add_locale(key);
     add_text(key, gnu_get_libc_version()); /* libnio reports which functions it has */
-    return add_properties(key, error) && add_jdk_file(key, "lib/modules", error) &&
-           add_jdk_file(key, "lib/libjava.so", error);
+    return add_properties(key, error);
 }
 
 /* ---- The rest ---- */

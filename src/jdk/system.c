@@ -2,6 +2,9 @@
 #include "base/os.h"
 #include "jdk/boot.h"
 #include "jdk/natives.h"
+#include "model/cache_upcalls.h"
+#include "runtime/safepoint.h"
+#include "runtime/threads.h"
 
 #include <jni.h>
 
@@ -87,6 +90,10 @@ JVM_EXPORT void JVM_BeforeHalt(void)
 
 JVM_EXPORT void JVM_Halt(jint status)
 {
+    Thread *self = thread_current();
+    thread_leave_safe(self);
+    cache_exit(self);
+    thread_enter_safe(self);
     jdk_halt(status);
 }
 

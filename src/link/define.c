@@ -4,6 +4,7 @@
  * stack, so a definition that fails there leaves nothing behind in the loader. Threads that define
  * the same name do not wait for each other: the first to record its class wins.
  */
+#include "base/hash.h"
 #include "classfile/attributes.h"
 #include "link/access.h"
 #include "link/dispatch.h"
@@ -214,6 +215,14 @@ static uint16_t inherent_flags(const Class *cls)
     return flags | (super ? super->flags & CLASS_CLONEABLE : 0);
 }
 
+static uint64_t derive_key(const Class *cls)
+{
+    uint64_t key = hash_combine(cls->image->digest, cls->flags & (CLASS_HIDDEN | CLASS_UNCHECKED));
+    for (uint32_t i = 0; i < cls->interface_count; i++)
+        key = hash_combine(key, cls->interfaces[i]->key);
+    return hash_combine(key, cls->super ? cls->super->key : 0) | 1;
+}
+
 /* A run reads little of the images in a snapshot, so they lie apart from what it does read. */
 static const ClassImage *keep_image(Loader *loader, const ClassImage *image)
 {
@@ -240,6 +249,7 @@ static void settle_draft(Class *draft, const ClassDefinition *definition)
         draft->name = image_name(draft->image);
     }
     draft->flags |= inherent_flags(draft);
+    draft->key = derive_key(draft);
 }
 
 static Class *build(Thread *self, Arena *scratch, Class *draft)

@@ -6,6 +6,16 @@
 /* Up to these counts, a scan beats a hash table. */
 enum { FEW_METHODS = 8, FEW_FIELDS = 24 };
 
+uint64_t class_key(const Class *cls)
+{
+    if (cls->image)
+        return cls->identity || LOAD_RELAXED(&cls->version) ? 0 : cls->key;
+    const Class *bottom = class_bottom(cls);
+    return hash_combine(bottom->key, bottom->flags & CLASS_HIDDEN ? strspn(cls->name, "[")
+                                                                  : hash_text(cls->name)) |
+           1;
+}
+
 bool class_is_secondary_subtype(const Class *cls, const Class *super)
 {
     if (class_is_interface(super))

@@ -151,6 +151,7 @@ struct Class {
     Method *methods;    /* in the image's order */
     uint32_t *resolved; /* by constant-pool index; see link/resolve.h */
     Thread *initializer;
+    uint64_t key; /* see class_key */
     uint32_t field_count;
     uint16_t interface_count;
     uint16_t method_count;
@@ -290,6 +291,12 @@ static inline const Class *class_bottom(const Class *cls)
         cls = cls->element;
     return cls;
 }
+
+/* Equal, in any run on this JDK, for classes with equal class files whose supertypes have equal
+ * keys: so for classes with the same layout, dispatch tables and code. It says nothing of the
+ * loader, nor of what the class's other names resolve to. An array's follows from its element's.
+ * Zero for a class that has been redefined, and for its versions. */
+uint64_t class_key(const Class *cls);
 
 uint16_t member_name_hash(const char *name);
 

@@ -59,6 +59,10 @@ typedef struct {
 } AssertionRule;
 
 typedef enum { SHARE_AUTO, SHARE_OFF, SHARE_ON, SHARE_DUMP } ShareMode;
+
+/* Which layer of the cache a run under `ibrik prepare` fills, however long that takes. */
+typedef enum { PREPARE_NOTHING, PREPARE_APPLICATION, PREPARE_JDK } PrepareMode;
+
 typedef struct {
     const char *library; /* a name such as "instrument", or a path */
     const char *options; /* or NULL */
@@ -80,6 +84,7 @@ typedef struct {
     uint32_t cpu_count;
     VerifyMode verify;
     ShareMode share;
+    PrepareMode prepare;
     bool preview;
     bool assert_user, assert_system; /* -ea, -esa */
     bool null_messages;              /* -XX:+ShowCodeDetailsInExceptionMessages */

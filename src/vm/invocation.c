@@ -12,6 +12,7 @@
 #include "jni/jvmti.h"
 #include "link/classes.h"
 #include "link/loading.h"
+#include "model/cache_upcalls.h"
 #include "runtime/exceptions.h"
 #include "vm/options.h"
 
@@ -66,6 +67,7 @@ static const char *find_java_home(void)
 static void destroy(Thread *self)
 {
     jdk_shut_down(self);
+    cache_exit(self);
     STORE_RELEASE(&life, VM_DESTROYED);
 }
 

@@ -178,6 +178,17 @@ static bool set_verify(const Use *use)
     return true;
 }
 
+static bool set_prepare(const Use *use)
+{
+    if (strcmp(use->value, "application") == 0)
+        options.prepare = PREPARE_APPLICATION;
+    else if (strcmp(use->value, "jdk") == 0)
+        options.prepare = PREPARE_JDK;
+    else
+        return reject(use);
+    return true;
+}
+
 static bool set_share(const Use *use)
 {
     if (strcmp(use->value, "auto") == 0)
@@ -372,6 +383,8 @@ static const Option table[] = {
     {"-Xverify:<none|remote|all>", set_verify, NULL, "verification option",
      "which classes to verify; by default all but the boot loader's"},
     {"-Xverify", set_verify, NULL, NULL, NULL},
+    {"-Xprepare:<application|jdk>", set_prepare, NULL, "layer of the cache",
+     "save all that this run uses; `ibrik prepare` passes it"},
     {"-Xshare:<auto|on|off|dump>", set_share, NULL, "sharing mode",
      "whether to use the cache; dump fills it and exits"},
     {"-Xbootclasspath/a:<path>", append_boot_path, NULL, NULL, "append to the boot class path"},

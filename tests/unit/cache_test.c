@@ -50,7 +50,8 @@ static bool publish(void)
 
 static bool is_accepted(Error *error)
 {
-    int file = cache_file_open(directory, NAME, error);
+    size_t size;
+    int file = cache_file_open(directory, NAME, &size, error);
     return file >= 0 && close(file) == 0;
 }
 

@@ -173,9 +173,14 @@ void memory_pass(Memory *memory, Node *node)
     }
 }
 
+static bool is_tracked(const Node *access, Kind kind)
+{
+    return access->memory.order == ORDER_PLAIN && access->alias >= ALIAS_ARRAYS && kind < KIND_V128;
+}
+
 Node *memory_load(Memory *memory, Node *load)
 {
-    if (load->memory.order != ORDER_PLAIN || load->alias < ALIAS_ARRAYS) {
+    if (!is_tracked(load, load->kind)) {
         memory_pass(memory, load);
         return NULL;
     }
@@ -192,7 +197,7 @@ bool memory_store(Memory *memory, Node *store)
     const FreshObject *fresh = find_fresh(&memory->now, node_root(store->inputs[0]));
     if (value->kind == KIND_REF && (value->facts.is_null || (fresh && fresh->is_young)))
         store->flags |= NODE_NO_BARRIER;
-    if (store->memory.order != ORDER_PLAIN || store->alias < ALIAS_ARRAYS) {
+    if (!is_tracked(store, value->kind)) {
         memory_pass(memory, store);
         return true;
     }

@@ -149,10 +149,6 @@
     X(log,             "java/lang/Math", "log", "(D)D") \
     X(log10,           "java/lang/Math", "log10", "(D)D") \
     X(pow,             "java/lang/Math", "pow", "(DD)D") \
-    X(boxInt,          "java/lang/Integer", "valueOf", "(I)Ljava/lang/Integer;") \
-    X(boxLong,         "java/lang/Long", "valueOf", "(J)Ljava/lang/Long;") \
-    X(boxShort,        "java/lang/Short", "valueOf", "(S)Ljava/lang/Short;") \
-    X(boxChar,         "java/lang/Character", "valueOf", "(C)Ljava/lang/Character;") \
     X(multiplyToLen,   "java/math/BigInteger", "implMultiplyToLen", "([II[II[I)[I") \
     X(squareToLen,     "java/math/BigInteger", "implSquareToLen", "([II[II)[I") \
     X(montgomeryMultiply, "java/math/BigInteger", "implMontgomeryMultiply", "([I[I[IIJ[I)[I") \

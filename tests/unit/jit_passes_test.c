@@ -501,6 +501,14 @@ static void a_load_of_what_the_loop_writes_stays_and_so_does_the_poll(UNUSED voi
     assert_count(POLL, 1);
 }
 
+static void a_loop_of_a_few_known_trips_is_flattened(UNUSED void **state)
+{
+    build_array_sum(TEST_NOT_GT, number(2));
+    assert_int_equal(graph->loops.count, 0);
+    assert_count(LOAD, 4);
+    assert_count(POLL, 0);
+}
+
 static void a_small_loop_is_unrolled_with_offsets_in_its_addresses(UNUSED void **state)
 {
     options.disabled_passes = "vectorize_loops";
@@ -548,6 +556,7 @@ int main(void)
         CASE(a_counter_that_has_wrapped_is_not_trusted),
         CASE(a_loop_is_peeled_once_a_hoisted_guard_has_failed),
         CASE(a_load_of_what_the_loop_writes_stays_and_so_does_the_poll),
+        CASE(a_loop_of_a_few_known_trips_is_flattened),
         CASE(a_small_loop_is_unrolled_with_offsets_in_its_addresses),
     };
     CHECK(metaspace_reserve());

@@ -115,10 +115,29 @@ static void read_scopes(Deoptimization *d, uint32_t offset)
     }
 }
 
+/* Gives a box from valueOf the shared object that it would have been, if there is one. */
+static void find_shared_boxes(Deoptimization *d)
+{
+    VECTOR_FOR_EACH(field, &d->fields) {
+        if (field->offset != BOX_CACHE_OFFSET)
+            continue;
+        Ref cache = held_value(field->value).ref;
+        JavaType type = field[1].type;
+        Slot value = held_value(field[1].value);
+        int64_t index =
+            (type == TYPE_LONG ? value.j : value.i) - (type == TYPE_CHAR ? 0 : INT8_MIN);
+        if (index >= 0 && index < array_length(cache))
+            *field->object.slot = ARRAY_DATA(Ref, cache)[index];
+    }
+}
+
 /* If the heap runs out, the rest stay null and the frames resume by throwing OutOfMemoryError. */
 MAY_GC static void make_objects(Deoptimization *d)
 {
+    find_shared_boxes(d);
     VECTOR_FOR_EACH(object, &d->objects) {
+        if (!ref_is_null(handle_get(object->handle)))
+            continue;
         Ref made = class_is_array(object->cls) ? gc_new_array(d->self, object->cls, object->length)
                                                : gc_new_instance(d->self, object->cls);
         if (ref_is_null(made))
@@ -127,7 +146,7 @@ MAY_GC static void make_objects(Deoptimization *d)
     }
     VECTOR_FOR_EACH(field, &d->fields) {
         Ref object = handle_get(field->object);
-        if (!ref_is_null(object))
+        if (!ref_is_null(object) && field->offset != BOX_CACHE_OFFSET)
             value_store(ref_address(object) + field->offset, field->type, held_value(field->value));
     }
 }

@@ -161,6 +161,8 @@ Node *emit_known_box(Parser *p, const Field *field, Node *box, Node *value)
 {
     if (box->op == IR_PHI || box->op == IR_LOAD)
         box->facts = (Facts){.cls = class_identity(field->owner), .exact = true, .non_null = true};
+    if (box->op == IR_PHI)
+        box->flags |= NODE_BOXES;
     if (emit_narrowed(p, field->type, value) == value)
         remember_load(p, field_address(p, field, box), value);
     return box;

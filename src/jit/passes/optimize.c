@@ -2,8 +2,8 @@
 #include "jit/passes/passes.h"
 #include "model/vm.h"
 
-/* How deeply objects may be nested in one another and still all be replaced. */
-enum { MAX_ESCAPE_ROUNDS = 4 };
+/* Each round of a pass that is repeated deals with one level of nested objects or loops. */
+enum { MAX_ROUNDS = 4 };
 
 typedef struct {
     Change (*run)(Graph *graph);
@@ -48,14 +48,22 @@ static bool run(Compilation *compilation, Pass pass)
     return changed;
 }
 
+static bool repeat(Compilation *compilation, Pass pass)
+{
+    int rounds = 0;
+    while (rounds < MAX_ROUNDS && run(compilation, pass))
+        rounds++;
+    return rounds > 0;
+}
+
 void optimize(Compilation *compilation)
 {
     clean_up(compilation, "simplify");
     run(compilation, PASS(elide_locks));
     run(compilation, PASS(thread_jumps));
-    for (int round = 0; round < MAX_ESCAPE_ROUNDS; round++)
-        if (!run(compilation, PASS(replace_allocations)))
-            break;
+    repeat(compilation, PASS(replace_allocations));
+    if (repeat(compilation, PASS(flatten_loops)))
+        repeat(compilation, PASS(replace_allocations));
     run(compilation, PASS(peel_loops));
 
     /* A choice may be invariant, and neither pass needs the other's leavings cleaned up. */

@@ -30,6 +30,9 @@ Change replace_allocations(Graph *graph);
 /* Drops locking of an object that the frame holds already, or has only just released. */
 Change elide_locks(Graph *graph);
 
+/* Replaces an innermost loop of a few known trips by a copy of each. */
+Change flatten_loops(Graph *graph);
+
 /* Copies the first trip of loops whose invariant guards may not be hoisted, so that the copy's
  * guards make the loop's redundant. */
 Change peel_loops(Graph *graph);

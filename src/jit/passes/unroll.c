@@ -1,4 +1,4 @@
-/* unroll.c - peeling and unrolling, both of which copy a loop's trips. */
+/* unroll.c - peeling, flattening and unrolling, all of which copy a loop's trips. */
 #include "jit/passes/copier.h"
 #include "jit/passes/loops.h"
 
@@ -6,6 +6,8 @@ enum {
     MAX_BLOCKS = 1000,
     MAX_GROWTH = 1000, /* nodes, for each pass */
     MAX_PEELED_SIZE = 120,
+    MAX_FLATTENED_SIZE = 300,
+    MAX_FLATTENED_TRIPS = 16,
     MAX_UNROLLED_SIZE = 64,
     MAX_UNROLLED_BLOCKS = 5,
     MAX_FACTOR = 4,
@@ -56,6 +58,33 @@ static void peel(LoopCopier *c, Loop *loop, uint32_t size)
 Change peel_loops(Graph *graph)
 {
     return for_each_plain_loop(graph, peel);
+}
+
+/* ---- Flattening ---- */
+
+static void flatten(LoopCopier *c, Loop *loop, uint32_t size)
+{
+    Counter counter;
+    if (loop->header->frequency < 1 || !counter_find(loop, &counter) ||
+        !node_is_known(counter.start) || !node_is_known(counter.limit))
+        return;
+    int64_t span = counter.limit->facts.min + counter.reach - counter.start->facts.min;
+    int64_t trips = (span + counter.step) / counter.step;
+    if (trips < 1 || trips > MAX_FLATTENED_TRIPS || trips * size > MAX_FLATTENED_SIZE ||
+        !may_grow(c, (uint32_t)trips * size))
+        return;
+
+    Block *header = loop->header, *latch = loop_latch(loop), *exiting = counter.branch->block;
+    for (int64_t trip = 0; trip < trips; trip++) {
+        copier_copy(&c->copier, header, latch, trip > 0);
+        block_keep_successor(c->graph, copier_latest(&c->copier, exiting), counter.staying);
+    }
+    block_keep_successor(c->graph, exiting, 1 - counter.staying);
+}
+
+Change flatten_loops(Graph *graph)
+{
+    return for_each_plain_loop(graph, flatten);
 }
 
 /* ---- Unrolling ---- */

@@ -109,6 +109,10 @@ public class RandomLoops {
         String i = "i" + names++;
         boolean rises = random.nextInt(3) > 0;
         String low = pick("lo", "lo", "1", "2"), high = pick("hi", "hi", "hi - 1", "a.length / 2 - 2");
+        if (random.nextInt(5) == 0) {
+            low = pick("1", "2");
+            high = pick("2", "4", "5");
+        }
         String step = i + (rises ? " += " : " -= ") + pick("1", "1", "1", "2", "3", "4");
         String test = rises ? pick(" < ", " < ", " <= ") + high : pick(" > ", " >= ") + low;
         if (step.endsWith("1") && random.nextInt(4) == 0) {

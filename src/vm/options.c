@@ -333,7 +333,8 @@ static bool add_native_agent(const Use *use)
 
 static bool refuse(const Use *use)
 {
-    return error_set(use->error, ERROR_INVALID_ARGUMENT, "Ibrik does not support %s: %s",
+    return starts_with(use->text, "-XX:-") ||
+           error_set(use->error, ERROR_INVALID_ARGUMENT, "Ibrik does not support %s: %s",
                      use->option->detail, use->text);
 }
 
@@ -466,6 +467,8 @@ static const Option table[] = {
     {"-agentpath:<path=options>", add_native_agent, NULL, NULL, NULL},
     {"-Xrun<name>", refuse, NULL, "JDWP and other -Xrun agents", "not supported"},
     {"-XX:StartFlightRecording<options>", refuse, NULL, "Flight Recorder", NULL},
+    {"-XX:FlightRecorderOptions<options>", refuse, NULL, "Flight Recorder", NULL},
+    {"-XX:+FlightRecorder", refuse, NULL, "Flight Recorder", NULL},
 };
 /* clang-format on */
 
@@ -498,6 +501,20 @@ static const char *match(const char *pattern, const char *text)
     return sign ? sign : text + at;
 }
 
+static Nearest nearest_flag(const char *name)
+{
+    Nearest nearest = {.given = name};
+    for (const Option *option = table; option < table + COUNT_OF(table); option++) {
+        if (!starts_with(option->pattern, "-XX:"))
+            continue;
+        const char *known = option->pattern + strlen("-XX:");
+        known += *known == '+';
+        nearest_consider(&nearest, known, strcspn(known, "=<"));
+    }
+    nearest_consider_tuning_flags(&nearest);
+    return nearest;
+}
+
 static bool parse_unlisted(const char *text, Error *error)
 {
     if (parsing.ignore_unrecognized && (starts_with(text, "-X") || text[0] == '_'))
@@ -507,8 +524,15 @@ static bool parse_unlisted(const char *text, Error *error)
 
     const char *flag = text + strlen("-XX:");
     flag += flag[0] == '+' || flag[0] == '-';
-    return tuning_flag_exists(arena_strndup(&texts, flag, strcspn(flag, "="))) ||
-           error_set(error, ERROR_INVALID_ARGUMENT, "Unrecognized VM option '%s'", flag);
+    const char *name = arena_strndup(&texts, flag, strcspn(flag, "="));
+    if (tuning_flag_exists(name))
+        return true;
+    Nearest nearest = nearest_flag(name);
+    if (!nearest.known)
+        return error_set(error, ERROR_INVALID_ARGUMENT, "Unrecognized VM option '%s'", flag);
+    return error_set(error, ERROR_INVALID_ARGUMENT,
+                     "Unrecognized VM option '%s'\nDid you mean '%.*s'?", flag, nearest.length,
+                     nearest.known);
 }
 
 static bool parse_option(const char *text, Error *error)

@@ -1,50 +1,49 @@
 #include "vm/tuning_flags.h"
 
-#include <fnmatch.h>
+#include <ctype.h>
 
-/* Shell patterns, a space after each. One string needs no relocations when the library loads. */
-static const char patterns[] =
-    /* Collectors */
-    "Use*GC UseGC* UseAdaptive* Adaptive* G1* Z[A-Z]* Shenandoah* ParallelGC* ParallelRefProc* "
-    "ConcGCThreads GC[A-Z]* MaxGC* UseDynamicNumberOf* ExplicitGCInvokesConcurrent "
-    "ScavengeBeforeFullGC InitiatingHeapOccupancyPercent *SurvivorRatio NewRatio OldSize "
-    "*TenuringThreshold PretenureSizeThreshold M??HeapFreeRatio MinHeapSize SoftMaxHeapSize "
-    "ShrinkHeapInSteps SoftRefLRUPolicyMSPerMB *TLAB* *PLAB* AlwaysActAsServerClassMachine "
-    "NeverActAsServerClassMachine AggressiveHeap UseCondCardMark *StringDeduplication* "
-    "ClassUnloading* MinRAMPercentage InitialRAMPercentage *RAMFraction "
-    /* Memory */
-    "AlwaysPreTouch* UseLargePages* LargePage* UseTransparentHugePages UseHugeTLBFS UseNUMA* "
-    "UseCompressed* UseCompactObjectHeaders CompressedClassSpaceSize ObjectAlignmentInBytes "
-    "*MetaspaceSize *MetaspaceFreeRatio *CodeCache* *CodeHeapSize StringTableSize CompactStrings "
-    "*Contended ContendedPaddingWidth AllocatePrefetch* AutoBoxCacheMax TrimNativeHeapInterval "
-    "VMThreadStackSize CompilerThreadStackSize Stack*Pages "
-    /* Compilers */
-    "Tier* CICompilerCount* CompileThreshold* CompileCommand* CompilationMode "
-    "BackgroundCompilation OnStackReplacePercentage UseOnStackReplacement DontCompileHugeMethods "
-    "Inline* Max*Inline* FreqInlineSize MaxTrivialSize MaxNodeLimit NodeLimitFudgeFactor "
-    "TypeProfile* Per*Cutoff Per*TrapLimit DoEscapeAnalysis Eliminate* OptimizeStringConcat "
-    "OptimizeFill Loop* UseLoopPredicate UseCountedLoopSafepoints UseSuperWord MaxVectorSize "
-    "UseAVX UseSSE UseAES* UseSHA* UseFMA Use*Intrinsic* TrustFinalNonStaticFields "
-    "OmitStackTraceInFastThrow *BiasedLocking* UseThreadPriorities ThreadPriorityPolicy "
-    "GuaranteedSafepointInterval LockingMode UseHeavyMonitors "
-    /* Archives */
-    "SharedArchive* SharedClassListFile ArchiveClassesAtExit AutoCreateSharedArchive "
-    "UseSharedSpaces AOT* "
-    /* Diagnostics */
-    "Unlock*VMOptions Print* Log* Display* *HeapDump* ErrorFile* OnError OnOutOfMemoryError "
-    "CrashOnOutOfMemoryError CreateCoredumpOnCrash ShowMessageBoxOnError NativeMemoryTracking "
-    "UsePerfData Perf* DisableAttachMechanism EnableDynamicAgentLoading DebugNonSafepoints "
-    "PreserveFramePointer MaxJavaStackTraceDepth MaxFDLimit FlightRecorder ";
+enum { LONGEST_NAME = 64 };
+
+/* One string needs no relocations when the library loads. */
+static const char names[] =
+#include "vm/hotspot_flags.inc"
+    ;
 
 bool tuning_flag_exists(const char *name)
 {
-    char pattern[64];
-    for (const char *at = patterns; *at;) {
-        size_t length = strcspn(at, " ");
-        snprintf(pattern, sizeof pattern, "%.*s", (int)length, at);
-        if (fnmatch(pattern, name, 0) == 0)
-            return true;
-        at += length + 1;
+    AUTO_FREE char *between_spaces = text_format(" %s ", name);
+    return !strchr(name, ' ') && strstr(names, between_spaces);
+}
+
+/* Levenshtein's, without regard to case. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b, size_t b_length)
+{
+    size_t row[LONGEST_NAME + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (size_t i = 1; i <= a_length; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_length; j++) {
+            size_t replaced = diagonal + (tolower((uint8_t)a[i - 1]) != tolower((uint8_t)b[j - 1]));
+            diagonal = row[j];
+            row[j] = MIN(replaced, MIN(row[j], row[j - 1]) + 1);
+        }
     }
-    return false;
+    return row[b_length];
+}
+
+void nearest_consider(Nearest *nearest, const char *known, size_t length)
+{
+    size_t given = strlen(nearest->given);
+    if (given > LONGEST_NAME)
+        return;
+    size_t distance = edit_distance(known, length, nearest->given, given);
+    if (distance <= (given + 2) / 3 && (!nearest->known || distance < nearest->distance))
+        *nearest = (Nearest){nearest->given, known, (int)length, distance};
+}
+
+void nearest_consider_tuning_flags(Nearest *nearest)
+{
+    for (const char *at = names + 1; *at; at += strcspn(at, " ") + 1)
+        nearest_consider(nearest, at, strcspn(at, " "));
 }

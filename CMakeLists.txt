@@ -75,7 +75,7 @@ include(cmake/Training.cmake)
 # The launcher finds the VM at ../lib/ibrik, in the build tree and when installed.
 
 file(GLOB launcher_sources CONFIGURE_DEPENDS src/launcher/*.c)
-add_executable(ibrik ${launcher_sources})
+add_executable(ibrik ${launcher_sources} src/base/hash.c)
 target_link_libraries(ibrik PRIVATE ${CMAKE_DL_LIBS})
 set_target_properties(ibrik PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 

@@ -1,6 +1,7 @@
 #include "launcher/jdk_home.h"
 
 #include "launcher/fail.h"
+#include "launcher/overlay.h"
 #include "launcher/path.h"
 
 #include <stdlib.h>
@@ -46,6 +47,15 @@ static bool find_on_path(JdkHome *home)
     return false;
 }
 
+/* An overlay stands for the JDK that it was made from. */
+static void make_real(JdkHome *home)
+{
+    char link[PATH_MAX], real[PATH_MAX];
+    if ((path_join(link, home->path, OVERLAY_JDK_LINK) && realpath(link, real)) ||
+        realpath(home->path, real))
+        memccpy(home->path, real, '\0', sizeof home->path);
+}
+
 void jdk_home_find(JdkHome *home)
 {
     if (!find_by_variable(home, "IBRIK_JDK") && !find_by_variable(home, "JAVA_HOME") &&
@@ -55,4 +65,5 @@ void jdk_home_find(JdkHome *home)
         launcher_fail("%s is JDK %s, which is not supported (supported: %s); "
                       "set IBRIK_JDK to another JDK",
                       home->path, home->version, SUPPORTED_RELEASES);
+    make_real(home);
 }

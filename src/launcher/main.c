@@ -4,10 +4,10 @@
  * program finds that library and makes it choose Ibrik's libjvm.so, whatever else the command
  * line asks for.
  */
+#include "launcher/commands.h"
 #include "launcher/fail.h"
-#include "launcher/jdk_home.h"
+#include "launcher/overlay.h"
 #include "launcher/path.h"
-#include "launcher/prepare.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -44,11 +44,11 @@ static void *jli_function(void *library, const char *name)
     return function;
 }
 
-static Jli jli_load(const JdkHome *home)
+static Jli jli_load(const char *home)
 {
     char path[PATH_MAX];
-    if (!path_join(path, home->path, "lib/libjli.so"))
-        launcher_fail("the JDK's path is too long: %s", home->path);
+    if (!path_join(path, home, "lib/libjli.so"))
+        launcher_fail("the JDK's path is too long: %s", home);
 
     /* Global, because the VM learns the JDK's home from where JLI_Launch is. */
     void *library = dlopen(path, RTLD_LAZY | RTLD_GLOBAL);
@@ -149,19 +149,24 @@ static void insert_argument(const Jli *jli, JliList *arguments, size_t index, ch
 
 int main(int argc, char **argv)
 {
-    JdkHome home;
-    jdk_home_find(&home);
-    if (argc > 1 && strcmp(argv[1], "prepare") == 0)
-        return prepare_command(argc, argv);
-    Jli jli = jli_load(&home);
+    static Launch launch;
+    launch.argc = argc;
+    launch.argv = argv;
+    jdk_home_find(&launch.jdk);
+    find_vm_directory(launch.vm_directory);
+    command_run_if_named(&launch);
+
+    /* On a machine with nowhere to write, java.home is the JDK itself. */
+    char overlay[PATH_MAX];
+    bool has_overlay = overlay_find(overlay, launch.jdk.path, launch.vm_directory, OVERLAY_FOR_RUN);
+    Jli jli = jli_load(has_overlay ? overlay : launch.jdk.path);
 
     char vm_option[sizeof VM_OPTION + PATH_MAX];
-    find_vm_directory(stpcpy(vm_option, VM_OPTION));
-
-    JliList *arguments = expand_arguments(&jli, argc, argv);
+    stpcpy(stpcpy(vm_option, VM_OPTION), launch.vm_directory);
+    JliList *arguments = expand_arguments(&jli, launch.argc, launch.argv);
     insert_argument(&jli, arguments, end_of_vm_choices(arguments), vm_option);
     int count = (int)arguments->size;
     jli.list_add(arguments, NULL);
-    return jli.launch(count, arguments->elements, 0, NULL, 0, NULL, home.version, home.version,
-                      "java", "openjdk", JNI_FALSE, JNI_TRUE, JNI_FALSE, 0);
+    return jli.launch(count, arguments->elements, 0, NULL, 0, NULL, launch.jdk.version,
+                      launch.jdk.version, "java", "openjdk", JNI_FALSE, JNI_TRUE, JNI_FALSE, 0);
 }

@@ -10,6 +10,8 @@ public class Probe {
         switch (args[0]) {
             case "arguments" -> System.out.println(String.join("|", args));
             case "property" -> System.out.println(System.getProperty(args[1]));
+            case "jdk" -> System.out.println(
+                    Path.of(System.getProperty("java.home"), "release").toRealPath().getParent());
             case "maps" -> System.out.print(Files.readString(Path.of("/proc/self/maps")));
             case "unzip" -> listArchive(Path.of(args[1]));
             case "exit" -> System.exit(Integer.parseInt(args[1]));

@@ -25,7 +25,7 @@ class LinkedImages(VmTest):
         jar = self.write_jar("probe.jar")
         for _ in ("cold", "from the cache"):
             env = {"JAVA_HOME": image}
-            self.assert_prints(self.java("-jar", jar, "property", "java.home", env=env), image)
+            self.assert_prints(self.java("-jar", jar, "jdk", env=env), image)
             self.assert_prints(self.java("Probe", "unzip", jar, env=env), "META-INF Probe.class")
 
     def test_plain(self) -> None:

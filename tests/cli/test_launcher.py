@@ -11,7 +11,7 @@ LIBJVM = IBRIK.resolve().parents[1] / "lib" / "ibrik" / "libjvm.so"
 
 class FindingTheJdk(VmTest):
     def java_home(self, env: Variables) -> Outcome:
-        return self.java("Probe", "property", "java.home", env=env)
+        return self.java("Probe", "jdk", env=env)
 
     def assert_one_line(self, outcome: Outcome, *causes: str) -> None:
         self.assertEqual((outcome.returncode, outcome.stdout), (1, ""))

@@ -1,0 +1,55 @@
+#include "launcher/commands.h"
+
+#include "launcher/fail.h"
+#include "launcher/overlay.h"
+#include "launcher/prepare.h"
+
+static void print_home(Launch *launch)
+{
+    if (launch->argc > 2)
+        launcher_fail("home takes no arguments, but was given %s", launch->argv[2]);
+    char overlay[PATH_MAX];
+    if (!overlay_find(overlay, launch->jdk.path, launch->vm_directory, OVERLAY_TO_KEEP))
+        launcher_fail(
+            "cannot make a home: neither the data directory, /var/tmp nor /tmp will hold programs");
+    exit(puts(overlay) >= 0 && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+static void prepare(Launch *launch)
+{
+    exit(prepare_command(launch->argc, launch->argv));
+}
+
+static void print_help(Launch *launch);
+
+static const struct {
+    const char *name, *arguments, *help;
+    void (*run)(Launch *launch);
+} commands[] = {
+    {"home", "", "print a JAVA_HOME whose tools all run on Ibrik", print_home},
+    {"prepare", "", "fill the cache ahead of the first run", prepare},
+    {"--help", "", "print this text; -help prints the JDK's own", print_help},
+};
+
+/* The VM has the table of options, so it prints the rest. */
+static void print_help(Launch *launch)
+{
+    puts("Usage: ibrik [options] <class | -jar file | -m module/class | file.java> [arguments]\n"
+         "       ibrik <command>\n\nCommands:");
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        printf("  %s %s\n      %s\n", commands[i].name, commands[i].arguments, commands[i].help);
+    puts("\nOptions, beside those of the java launcher (-cp, -version, @file and so on):");
+    static char *for_options[] = {"ibrik", "-Xhelp", NULL};
+    launch->argc = COUNT_OF(for_options) - 1;
+    launch->argv = for_options;
+}
+
+void command_run_if_named(Launch *launch)
+{
+    for (size_t i = 0; launch->argc > 1 && i < COUNT_OF(commands); i++) {
+        if (strcmp(launch->argv[1], commands[i].name) == 0) {
+            commands[i].run(launch);
+            return;
+        }
+    }
+}

@@ -149,6 +149,7 @@ static void serve_requests(Thread *self, UNUSED void *argument)
         HANDLE_SCOPE(self);
         handle_new(self, request.method->owner->mirror);
         compile(self, request.method, request.loop_bci);
+        installed_reclaim(self);
     }
 }
 

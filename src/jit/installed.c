@@ -8,7 +8,11 @@
 
 Mutex compiler_lock;
 
+/* Withdrawn code is worth a safepoint of its own once there is this much. */
+enum { RECLAIM_SIZE = 512 << 10 };
+
 static VECTOR(Installed *) by_id;
+static size_t withdrawn_size; /* since installed_reclaim last did anything */
 static uint32_t redefinitions;
 
 Installed *installed_with_id(uint32_t id)
@@ -36,6 +40,7 @@ static void retire(Installed *installed)
         before->next = installed->next;
     }
     installed->withdrawn = true;
+    FETCH_ADD(&withdrawn_size, backend_code_size(installed->code));
     backend_retire(installed->code);
 }
 
@@ -51,12 +56,12 @@ void installed_withdraw(Installed *installed)
 static Installed *new_record(const Compilation *compilation, CompiledMethod *code)
 {
     size_t class_count = 0;
-    VECTOR_FOR_EACH (slot, &compilation->slots)
+    VECTOR_FOR_EACH(slot, &compilation->slots)
         class_count += slot->kind == SLOT_CLASS;
     Installed *installed = xmalloc(sizeof(Installed) + class_count * sizeof(Class *));
     *installed =
         (Installed){code, compilation->method, compilation->loop_bci, .id = compilation->id};
-    VECTOR_FOR_EACH (slot, &compilation->slots)
+    VECTOR_FOR_EACH(slot, &compilation->slots)
         if (slot->kind == SLOT_CLASS)
             installed->classes[installed->class_count++] = slot->cls;
     while (by_id.count <= installed->id)
@@ -101,7 +106,7 @@ static bool is_gone(uint32_t id)
 static bool invalidate_all(CompilationIds *ids, bool for_call_site)
 {
     bool may_have_frames = false;
-    VECTOR_FOR_EACH (id, ids) {
+    VECTOR_FOR_EACH(id, ids) {
         Installed *installed = installed_with_id(*id);
         may_have_frames |= installed != NULL;
         if (is_gone(*id))
@@ -114,11 +119,19 @@ static bool invalidate_all(CompilationIds *ids, bool for_call_site)
     return may_have_frames;
 }
 
-MAY_GC static void deoptimize_invalid_frames(Thread *self)
+MAY_GC static void sweep_at_safepoint(Thread *self)
 {
     safepoint_begin(self);
     backend_sweep();
     safepoint_end(self);
+}
+
+void installed_reclaim(Thread *self)
+{
+    if (LOAD_RELAXED(&withdrawn_size) < RECLAIM_SIZE)
+        return;
+    STORE_RELAXED(&withdrawn_size, 0);
+    sweep_at_safepoint(self);
 }
 
 void jit_class_added(Thread *self, Class *cls)
@@ -129,7 +142,7 @@ void jit_class_added(Thread *self, Class *cls)
     bool any = invalidate_all(&broken, false);
     mutex_unlock(&compiler_lock);
     if (any)
-        deoptimize_invalid_frames(self);
+        sweep_at_safepoint(self);
 }
 
 void jit_call_site_changed(Thread *self, Handle call_site)
@@ -140,7 +153,7 @@ void jit_call_site_changed(Thread *self, Handle call_site)
     bool any = invalidate_all(&broken, true);
     mutex_unlock(&compiler_lock);
     if (any)
-        deoptimize_invalid_frames(self);
+        sweep_at_safepoint(self);
 }
 
 uint32_t installed_redefinitions(void)
@@ -179,7 +192,7 @@ void installed_forget_unloading(void)
 {
     if (by_id.count == 0)
         return;
-    VECTOR_FOR_EACH (installed, &by_id)
+    VECTOR_FOR_EACH(installed, &by_id)
         if (*installed && !(*installed)->invalid && relies_on_unloading(*installed))
             invalidate(*installed);
     dependencies_prune(is_gone);

@@ -39,5 +39,8 @@ void installed_withdraw(Installed *installed);
 /* How many times classes have been redefined. It changes only at a safepoint. */
 uint32_t installed_redefinitions(void);
 
+/* Frees withdrawn code that no frame runs, if much has piled up. Called without the lock. */
+MAY_GC void installed_reclaim(Thread *self);
+
 /* Called at a safepoint, without the lock. */
 void installed_forget_unloading(void);

@@ -87,23 +87,18 @@ static bool starts_with(const char *text, const char *prefix)
 /* The library relies on these being folded, and never changes their finals by reflection. */
 static bool has_trusted_finals(const Class *cls)
 {
-    static const char prefixes[][32] = {
-        "java/lang/invoke/",
-        "sun/invoke/",
-        "jdk/internal/foreign/",
-        "jdk/internal/reflect/",
-        "java/lang/Integer",
-        "java/lang/Long",
-        "java/lang/Boolean",
-        "java/lang/Character",
-        "java/lang/Double",
-        "java/lang/String",
-        "java/lang/Enum",
-        "java/lang/Class",
-        "java/util/concurrent/atomic/",
-    };
-    for (size_t i = 0; is_boot_class(cls) && i < COUNT_OF(prefixes); i++)
-        if (starts_with(cls->name, prefixes[i]))
+    static const char packages[][32] = {"java/lang/invoke/", "sun/invoke/", "jdk/internal/foreign/",
+                                        "jdk/internal/reflect/", "java/util/concurrent/atomic/"};
+    static const char classes[][24] = {
+        "java/lang/Integer", "java/lang/Long",   "java/lang/Boolean", "java/lang/Character",
+        "java/lang/Double",  "java/lang/String", "java/lang/Enum",    "java/lang/Class"};
+    if (!is_boot_class(cls))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(packages); i++)
+        if (starts_with(cls->name, packages[i]))
+            return true;
+    for (size_t i = 0; i < COUNT_OF(classes); i++)
+        if (strcmp(cls->name, classes[i]) == 0)
             return true;
     return false;
 }

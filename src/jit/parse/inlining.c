@@ -30,6 +30,7 @@ enum {
 #define COLD_FREQUENCY 0.01f
 #define WARM_FREQUENCY 0.1f
 #define HOT_FREQUENCY 0.4f
+#define LOOP_FREQUENCY 4.0f
 
 /* AccessController finds the privileged context in the locals of an interpreted frame. */
 bool method_can_be_parsed(const Method *method)
@@ -65,7 +66,8 @@ static bool is_too_deep(const Parser *p, const Method *method)
 
 static uint32_t thorough_size_limit(const Parser *p, const Call *call)
 {
-    uint32_t nodes = p->graph->node_count;
+    /* What was parsed earlier must leave room for the calls in a loop. */
+    uint32_t nodes = p->graph->node_count / (call->frequency >= LOOP_FREQUENCY ? 2 : 1);
     if (nodes > SMALL_NODE_BUDGET || call->frequency < COLD_FREQUENCY)
         return TRIVIAL_SIZE;
     if (nodes > NODE_BUDGET || call->frequency < WARM_FREQUENCY ||

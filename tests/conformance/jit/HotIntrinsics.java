@@ -137,6 +137,12 @@ public class HotIntrinsics {
             }
             return (int) INVOKER.invokeExact();
         });
+        MethodHandle two = MethodHandles.constant(int.class, 2);
+        run("new site", i -> {
+            var site = new MutableCallSite(INVOKER);
+            site.setTarget(two);
+            return site.getTarget() == two ? 1 : 0;
+        });
         System.out.println("initializing " + Early.seen + " " + Reader.read());
     }
 }

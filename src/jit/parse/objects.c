@@ -112,12 +112,18 @@ static Address field_address(Parser *p, const Field *field, Node *object)
         object, NULL, {(int32_t)field->offset, field->type, 0, order}, alias_of_field(p, field)};
 }
 
+/* Elsewhere in the library, the VM itself writes some finals, such as a CallSite's target. */
+static bool is_collection_class(const Class *cls)
+{
+    return strncmp(cls->name, "java/util/", strlen("java/util/")) == 0;
+}
+
 /* What a constructor stores in such a field of a new object is what every later load gives. That
  * lets a lambda's captured values, and a stream's stages, be known while inlining. */
 static bool keeps_first_value(Parser *p, const Field *field, Node *object)
 {
     return node_root(object)->op == IR_NEW && field->access & ACC_FINAL &&
-           (field->owner->loader == vm->boot_loader || field_is_trusted(p, field));
+           (is_collection_class(field->owner) || field_is_trusted(p, field));
 }
 
 Node *emit_field_load(Parser *p, const Field *field, Node *object)

@@ -8,6 +8,7 @@
 /* Where other classes have been seen too, a class is tested for only if it has this share. */
 #define WORTHWHILE_SHARE 0.35f
 #define STALE_SHARE 0.005f
+#define SOLE_RECEIVER_WEIGHT 40.0f
 
 void emit_real_call(Parser *p, Call *call, Node *method)
 {
@@ -150,6 +151,14 @@ static void drop_stale_receivers(Expectation *expected)
         expected->others = 0;
 }
 
+/* A site that has met one class will most likely go on so, however seldom it has run. That matters
+ * before a hot loop, where a second way would make an iterator escape. */
+static bool has_enough_evidence(const Parser *p, const Expectation *expected)
+{
+    float weight = expected->count == 1 ? SOLE_RECEIVER_WEIGHT : 1;
+    return expected->total * weight >= compilation_evidence(p->compilation);
+}
+
 static bool is_worth_a_test(Parser *p, const Call *call, Receiver receiver, float share)
 {
     Call selected = *call;
@@ -162,15 +171,14 @@ static void call_by_profile(Parser *p, Call *call, Class *declared)
 {
     Expectation expected = expected_receivers(p, call, declared);
     drop_stale_receivers(&expected);
-    bool is_closed = expected.others == 0 &&
-                     expected.total >= compilation_evidence(p->compilation) &&
+    bool is_closed = expected.others == 0 && has_enough_evidence(p, &expected) &&
                      may_speculate(p, REASON_TYPE_PROFILE);
     Node *object = call->arguments[0];
     float remaining = expected.total + 1;
     for (uint32_t i = 0; i < expected.count; i++) {
         Receiver receiver = expected.receivers[i];
         Node *cls = compilation_class(p->compilation, receiver.cls);
-        float share = receiver.count / (expected.total + 1);
+        float share = receiver.count / MAX(expected.total, 1);
         if (is_closed && i + 1 == expected.count) {
             object = emit_guard(p, TEST_EXACT, object, cls, REASON_TYPE_PROFILE);
             call_selected(p, call, receiver.target, object, share);

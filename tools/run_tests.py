@@ -26,8 +26,12 @@ STRESS_GC_CASES = (
     "execution/Handles",
     "execution/Reflection",
     "execution/StackWalking",
+    "modern/Continuations",
     "modern/ForeignFunctions",
     "modern/ForeignThreads",
+    "modern/VirtualFrames",
+    "modern/VirtualMonitors",
+    "modern/VirtualTraces",
     "threads/Interrupts",
     "platform/ProxiesAndSerialization",
 )

@@ -12,7 +12,6 @@
 #include "interp/switching.h"
 #include "link/resolve.h"
 #include "model/vm.h"
-#include "runtime/continuations.h"
 #include "runtime/exceptions.h"
 #include "runtime/leaves.h"
 #include "runtime/monitors.h"
@@ -325,7 +324,7 @@ do_monitor_enter:
     (void)OBJECT();
     anchor_at(self, fp, ip);
     if (UNLIKELY(!switch_enter_monitor(self, B.ref, 0)))
-        goto unmounted;
+        goto switched;
     NEXT(1);
 do_monitor_exit:
     (void)OBJECT();
@@ -338,7 +337,7 @@ do_lock_method: {
     fp[FRAME_LOCKED] = method_is_static(own) ? slot_of_ref(own->owner->mirror) : fp[code->locals_span];
     anchor_at(self, fp, ip);
     if (UNLIKELY(!switch_enter_monitor(self, fp[FRAME_LOCKED].ref, 0)))
-        goto unmounted;
+        goto switched;
     NEXT(1);
 }
 do_note_locks: fp[FRAME_LOCK_COUNT].j = self->lock_top - self->lock_base; NEXT(1);
@@ -503,19 +502,14 @@ do_leave_to_compiled:
 
     /* Continuations */
 
-enter_switch: {
-    Frame next = switch_call(self, fp, ip, method);
-    fp = next.fp;
-    ip = (Word *)next.pc;
-    DISPATCH();
-}
-unmounted:
-    fp = self->anchor.fp;
+enter_switch:
+    switch_call(self, fp, ip, method);
+    goto switched;
 do_leave_continuation:
-    self->continuation = self->continuation->parent;
-    if (UNLIKELY(exception_pending(self)))
-        goto do_unwind;
-    POP_FRAME();
+    switch_return(self, fp);
+switched:
+    fp = self->anchor.fp;
+    ip = (Word *)self->anchor.pc;
     DISPATCH();
 
     /* Exceptions */

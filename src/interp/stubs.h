@@ -21,7 +21,7 @@ typedef struct {
     Word from_compiled[CALL_WORDS + 1];
     Word unwind; /* pops the frame, and throws the pending exception in its caller */
     Word from_c[CALL_WORDS + 1];
-    Word continuation[CALL_WORDS + 1]; /* a continuation's entry frame */
+    Word continuation[CALL_WORDS + 1]; /* a continuation's entry frame, or a bridge */
     Word native;
 } Stubs;
 
@@ -30,6 +30,13 @@ extern const Stubs interp_stubs __attribute__((visibility("hidden")));
 static inline bool pc_is_in_stubs(uintptr_t pc)
 {
     return pc - (uintptr_t)&interp_stubs < sizeof interp_stubs;
+}
+
+static inline Slot *frame_link(Slot *fp, Frame caller)
+{
+    fp[LINK_FP].pointer = caller.fp;
+    fp[LINK_PC].bits = caller.pc;
+    return fp;
 }
 
 typedef enum {

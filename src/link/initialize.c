@@ -130,7 +130,7 @@ static char *describe_failure(const Thread *self, Ref thrown)
 {
     CLASS_NAME(name, object_class(thrown));
     Ref detail = KNOWN(Ref, thrown, throwable_message);
-    Ref thread = ref_is_null(self->object) ? REF_NULL : KNOWN(Ref, self->object, thread_name);
+    Ref thread = ref_is_null(self->current) ? REF_NULL : KNOWN(Ref, self->current, thread_name);
     AUTO_FREE char *message = ref_is_null(detail) ? NULL : string_to_text(detail);
     AUTO_FREE char *where = ref_is_null(thread) ? NULL : string_to_text(thread);
     return text_format("Exception %s%s%s [in thread \"%s\"]", name, message ? ": " : "",

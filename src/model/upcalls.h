@@ -57,7 +57,7 @@ MAY_GC Slot interp_call(Thread *self, Method *method, const Slot *arguments);
 bool interp_frame_activation(Frame frame, Activation *activation);
 void interp_visit_frame(Frame frame, RefVisitor *visitor);
 
-/* Tells the freezer what is in the frame's slots; see runtime/frozen_stack.h. */
+/* Tells the freezer what is in the frame's slots; see runtime/frozen_layout.h. */
 void interp_freeze_frame(Frame frame, Freezer *freezer);
 
 /* Returns the bci of an Activation's position, or -1 in a native method. */
@@ -99,6 +99,9 @@ void jit_forget_unloading(void);
 
 /* Offers a SIGSEGV to compiled code; returns true if `context`, a ucontext_t, may be resumed. */
 bool jit_handle_fault(Thread *self, void *address, void *context);
+
+/* The return address of compiled code that the interpreter has called. */
+uintptr_t arch_return_to_interpreter(void);
 
 /* Runs the interpreter from `ip` in the frame `fp`, and compiled code whenever it asks, until it
  * leaves for C. See interp/crossing.h. */

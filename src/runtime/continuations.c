@@ -21,7 +21,7 @@ Pinned continuation_pinned(const Thread *self, const ContinuationEntry *last)
             return PINNED_BY_CRITICAL_SECTION;
         if (self->java_calls != entry->java_calls)
             return PINNED_BY_NATIVE_FRAME;
-        if (lock_depth > entry->lock_depth && !jdk_continuations_own_monitors())
+        if (lock_depth > entry->slice.lock_depth && !jdk_continuations_own_monitors())
             return PINNED_BY_MONITOR;
         if (entry == last)
             return NOT_PINNED;
@@ -54,13 +54,16 @@ StackWalk stack_walk_current(const Thread *thread)
 StackWalk stack_walk_carrier(const Thread *thread)
 {
     ContinuationEntry *entry = continuation_of_virtual_thread(thread);
-    return entry ? (StackWalk){.frame = frame_caller((Frame){entry->link, 0})} : stack_walk(thread);
+    return entry
+               ? (StackWalk){.frame = frame_caller((Frame){entry->link, 0}), .entry = entry->parent}
+               : stack_walk(thread);
 }
 
 LockView locks_of_current(const Thread *thread)
 {
     const ContinuationEntry *entry = continuation_of_virtual_thread(thread);
-    const Ref *base = MIN(thread->lock_base + (entry ? entry->lock_depth : 0), thread->lock_top);
+    const Ref *base =
+        MIN(thread->lock_base + (entry ? entry->slice.lock_depth : 0), thread->lock_top);
     return (LockView){base, thread->lock_top, thread->blocked_on};
 }
 

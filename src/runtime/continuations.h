@@ -13,8 +13,8 @@
 struct ContinuationEntry {
     _Alignas(16) Slot link[LINK_SLOTS];
     ContinuationEntry *parent;
-    Ref object; /* its jdk.internal.vm.Continuation */
-    uint32_t lock_depth;
+    Slice slice;
+    Ref object;          /* its jdk.internal.vm.Continuation */
     uint32_t java_calls; /* the thread's, on entry */
     uint32_t pins;       /* critical sections that have begun and not ended */
     bool is_virtual_thread;
@@ -27,11 +27,6 @@ typedef enum {
     PINNED_BY_NATIVE_FRAME = 3,
     PINNED_BY_MONITOR = 4,
 } Pinned;
-
-static inline SliceBase continuation_base(ContinuationEntry *entry)
-{
-    return (SliceBase){entry->link, entry->lock_depth};
-}
 
 /* Whether the continuations from the innermost out to `last` could all yield. */
 Pinned continuation_pinned(const Thread *self, const ContinuationEntry *last);

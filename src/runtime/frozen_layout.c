@@ -8,6 +8,13 @@ enum { CACHE_BITS = 10 };
 /* By the hash of their links. A live layout keeps its code, so its pcs cannot mean anything new. */
 static Ref cache[1 << CACHE_BITS];
 
+/* The frames in question, and how many there are. */
+typedef struct {
+    Frame top;
+    const Slot *start, *base;
+    uint32_t slot_count, frame_count;
+} Span;
+
 struct Freezer {
     Thread *self;
     const Slot *start;
@@ -15,13 +22,12 @@ struct Freezer {
     VECTOR(Handle) kept;
 };
 
-/* Declares `fp`, the pointer of each frame from the anchored one up to the base. */
-#define FOR_EACH_FRAME(fp, self, base) \
-    for (const Slot *fp = (self)->anchor.fp; fp != (base); fp = fp[LINK_FP].pointer)
+#define FOR_EACH_FRAME(frame, span) \
+    for (Frame frame = (span)->top; frame.fp != (span)->base; frame = frame_caller(frame))
 
-static FrozenLink link_at(const Thread *self, const Slot *fp)
+static FrozenLink link_of(const Span *span, Frame frame)
 {
-    return (FrozenLink){(uint32_t)(fp - self->anchor.sp), fp[LINK_PC].bits};
+    return (FrozenLink){(uint32_t)(frame.fp - span->start), frame_caller(frame).pc};
 }
 
 /* ---- Making one ---- */
@@ -38,18 +44,16 @@ void freezer_keep(Freezer *freezer, Ref object)
         VECTOR_PUSH(&freezer->kept, handle_new(freezer->self, object));
 }
 
-MAY_GC static bool describe_frames(Freezer *freezer, const Slot *base)
+MAY_GC static bool describe_frames(Freezer *freezer, const Span *span)
 {
-    Thread *self = freezer->self;
     FrozenLink *link = freezer->layout->links;
-    for (Frame frame = {self->anchor.fp, self->anchor.pc}; frame.fp != base;
-         frame = frame_caller(frame)) {
-        *link++ = link_at(self, frame.fp);
+    FOR_EACH_FRAME(frame, span) {
+        *link++ = link_of(span, frame);
         freezer_mark(freezer, &frame.fp[LINK_FP], FROZEN_UNUSED);
         freezer_mark(freezer, &frame.fp[LINK_PC], FROZEN_UNUSED);
         if (!pc_is_in_code_cache(frame.pc))
             interp_freeze_frame(frame, freezer);
-        else if (!jit_freeze_frame(self, frame, freezer))
+        else if (!jit_freeze_frame(freezer->self, frame, freezer))
             return false;
     }
     return true;
@@ -84,15 +88,15 @@ MAY_GC static Ref move_to_heap(const Freezer *freezer, size_t size)
     return layout;
 }
 
-MAY_GC static NOINLINE Ref layout_new(Thread *self, const Slot *base, FrozenLayout counts)
+MAY_GC static NOINLINE Ref layout_new(Thread *self, const Span *span)
 {
     HANDLE_SCOPE(self);
-    size_t size = sizeof counts + counts.frame_count * sizeof(FrozenLink) + counts.slot_count;
+    size_t size = sizeof(FrozenLayout) + span->frame_count * sizeof(FrozenLink) + span->slot_count;
     AUTO_FREE FrozenLayout *facts = xcalloc(1, size);
-    *facts = counts;
-    Freezer freezer = {.self = self, .start = self->anchor.sp, .layout = facts};
+    *facts = (FrozenLayout){.slot_count = span->slot_count, .frame_count = span->frame_count};
+    Freezer freezer = {.self = self, .start = span->start, .layout = facts};
     Ref layout = REF_NULL;
-    if (describe_frames(&freezer, base)) {
+    if (describe_frames(&freezer, span)) {
         count_kinds(facts);
         layout = move_to_heap(&freezer, size);
     }
@@ -102,14 +106,13 @@ MAY_GC static NOINLINE Ref layout_new(Thread *self, const Slot *base, FrozenLayo
 
 /* ---- Finding one ---- */
 
-static bool matches(const FrozenLayout *layout, FrozenLayout counts, const Thread *self,
-                    const Slot *base)
+static bool matches(const FrozenLayout *layout, const Span *span)
 {
-    if (layout->slot_count != counts.slot_count || layout->frame_count != counts.frame_count)
+    if (layout->slot_count != span->slot_count || layout->frame_count != span->frame_count)
         return false;
     const FrozenLink *expected = layout->links;
-    FOR_EACH_FRAME(fp, self, base) {
-        FrozenLink link = link_at(self, fp);
+    FOR_EACH_FRAME(frame, span) {
+        FrozenLink link = link_of(span, frame);
         if (link.slot != expected->slot || link.pc != expected->pc)
             return false;
         expected++;
@@ -117,24 +120,25 @@ static bool matches(const FrozenLayout *layout, FrozenLayout counts, const Threa
     return true;
 }
 
-Ref frozen_layout_of(Thread *self, const Slot *base)
+Ref frozen_layout_of(Thread *self, Frame top, const Slot *start, const Slot *base)
 {
-    size_t slot_count = (size_t)(base - 1 - self->anchor.sp);
+    size_t slot_count = (size_t)(base - 1 - start);
     if (slot_count > INT32_MAX / (2 * sizeof(Slot))) {
-        exception_throw_out_of_memory(self, "a continuation's stack of over 1 GB cannot yield");
+        exception_throw_out_of_memory(
+            self, "over 1 GB of a continuation's stack cannot be frozen at once");
         return REF_NULL;
     }
-    FrozenLayout counts = {.slot_count = (uint32_t)slot_count};
+    Span span = {top, start, base, (uint32_t)slot_count, 0};
     uint64_t hash = slot_count;
-    FOR_EACH_FRAME(fp, self, base) {
-        counts.frame_count++;
-        hash = (hash + fp[LINK_PC].bits) * 0x9e3779b97f4a7c15u;
+    FOR_EACH_FRAME(frame, &span) {
+        span.frame_count++;
+        hash = (hash + frame_caller(frame).pc) * 0x9e3779b97f4a7c15u;
     }
 
     Ref *cached = &cache[hash >> (64 - CACHE_BITS)];
     Ref layout = {LOAD_ACQUIRE(&cached->bits)};
-    if (ref_is_null(layout) || !matches(frozen_layout_facts(layout), counts, self, base)) {
-        layout = layout_new(self, base, counts);
+    if (ref_is_null(layout) || !matches(frozen_layout_facts(layout), &span)) {
+        layout = layout_new(self, &span);
         STORE_RELEASE(&cached->bits, layout.bits);
     }
     return layout;

@@ -50,8 +50,13 @@ static inline const FrozenLayout *frozen_layout_facts(Ref layout)
     return ARRAY_DATA(const FrozenLayout, ARRAY_DATA(Ref, layout)[0]);
 }
 
-/* Returns the layout of the slots from the anchor's stack pointer to just below base[-1], or null
- * with OutOfMemoryError pending. */
-MAY_GC Ref frozen_layout_of(Thread *self, const Slot *base);
+static inline Slot *frozen_layout_start(const FrozenLayout *layout, Slot *base)
+{
+    return base - 1 - layout->slot_count;
+}
+
+/* Returns the layout of the frames from `top` to just below `base`, whose lowest slot is `start`;
+ * or null with OutOfMemoryError pending. */
+MAY_GC Ref frozen_layout_of(Thread *self, Frame top, const Slot *start, const Slot *base);
 
 void frozen_layouts_visit_weak(RefVisitor *visitor);

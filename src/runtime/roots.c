@@ -13,8 +13,10 @@ static void visit_thread(Thread *thread, RefVisitor *visitor)
     visitor->visit(visitor, &thread->scoped_value_cache);
     for (Ref *entry = thread->lock_base; entry != thread->lock_top; entry++)
         visitor->visit(visitor, entry);
-    for (ContinuationEntry *entry = thread->continuation; entry; entry = entry->parent)
+    for (ContinuationEntry *entry = thread->continuation; entry; entry = entry->parent) {
         visitor->visit(visitor, &entry->object);
+        visitor->visit(visitor, &entry->slice.older);
+    }
     handle_area_visit(thread, visitor);
     stack_visit(thread, visitor);
 }

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "classfile/attributes.h"
-#include "model/upcalls.h"
+#include "runtime/continuations.h"
 
 enum { LINE_UNKNOWN = -1, LINE_NATIVE = -2 };
 
@@ -21,15 +21,26 @@ static bool frame_activation(Frame frame, uint32_t depth, Activation *activation
 
 StackWalk stack_walk(const Thread *thread)
 {
-    return (StackWalk){.frame = newest_frame(thread)};
+    return (StackWalk){.frame = newest_frame(thread), .entry = thread->continuation};
+}
+
+static void step_to_caller(StackWalk *walk)
+{
+    walk->frame = frame_caller(walk->frame);
+    walk->inline_depth = 0;
+    const ContinuationEntry *entry = walk->entry;
+    if (LIKELY(!entry || walk->frame.fp != entry->link))
+        return;
+    walk->entry = entry->parent;
+    if (!ref_is_null(entry->slice.older))
+        walk->frame = frozen_stack_show(entry->slice.older, entry->slice.origin);
 }
 
 bool stack_walk_next(StackWalk *walk)
 {
     walk->inline_depth += walk->started;
     walk->started = true;
-    for (; walk->frame.fp != walk->end;
-         walk->frame = frame_caller(walk->frame), walk->inline_depth = 0) {
+    for (; walk->frame.fp != walk->end; step_to_caller(walk)) {
         if (frame_activation(walk->frame, walk->inline_depth, &walk->at))
             return true;
     }

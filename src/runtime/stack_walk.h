@@ -1,7 +1,8 @@
 /* stack_walk.h - a thread's activations, newest first, inlined and native ones included.
  *
  * The thread is the caller's own or is stopped at a safepoint. A walk holds no reference, so a
- * walk of one's own stack stays good across collections and calls to Java.
+ * walk of one's own stack stays good across collections and calls to Java. It shows the frames of
+ * a mounted continuation that are still frozen as copies, whose references no collection updates.
  */
 #pragma once
 
@@ -11,7 +12,8 @@
 typedef struct {
     Activation at;
     Frame frame;
-    const Slot *end; /* the frame pointer at which it stops */
+    const Slot *end;                /* the frame pointer at which it stops */
+    const ContinuationEntry *entry; /* the next that it will come to, or NULL */
     uint32_t inline_depth;
     bool started;
 } StackWalk;

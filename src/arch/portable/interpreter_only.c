@@ -7,6 +7,11 @@ Slot arch_run_java(Thread *self, Slot *fp, uintptr_t ip)
     return interp_run(self, fp, (Word *)ip).value;
 }
 
+uintptr_t arch_return_to_interpreter(void)
+{
+    UNREACHABLE();
+}
+
 bool jit_frame_activation(UNUSED Frame frame, UNUSED uint32_t depth, UNUSED Activation *activation)
 {
     UNREACHABLE();

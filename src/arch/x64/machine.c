@@ -1,6 +1,7 @@
 /* machine.c - x86-64's side of jit/machine.h, and its faults. */
 #include "jit/machine.h"
 
+#include "arch/x64/convention.h"
 #include "arch/x64/routines.h"
 #include "jit/code/cache.h"
 #include "jit/code/frames.h"
@@ -31,6 +32,11 @@ const Machine machine = {
 Slot *machine_saved_registers(Slot *fp, uint32_t frame_size)
 {
     return (Slot *)((char *)fp - frame_size - sizeof(uintptr_t) - SAVE_AREA_SIZE);
+}
+
+uintptr_t arch_return_to_interpreter(void)
+{
+    return (uintptr_t)x64_return_to_interp;
 }
 
 void machine_write_preamble(uint8_t *writable)

@@ -38,6 +38,8 @@ public class Continuations {
         nesting();
         pinning();
         exceptions();
+        deep();
+        resumedWithoutRoom();
         if (Runtime.version().feature() < 24) underOtherLocks(); // later, HotSpot mixes up the owners
     }
 
@@ -54,7 +56,7 @@ public class Continuations {
     static void values() throws Throwable {
         double[] total = {0};
         Object continuation = create(outer, () -> {
-            for (int i = 0; i < 6000; i++) total[0] += mix(i % 11, i, -i, i, null, i, (byte) i, -1L - i, "h" + i);
+            for (int i = 0; i < 6000; i++) total[0] += mix(i % 97 == 0 ? 150 : i % 11, i, -i, i, null, i, (byte) i, -1L - i, "h" + i);
         });
         int runs = 0;
         for (; !(boolean) IS_DONE.invoke(continuation); runs++) {
@@ -141,6 +143,71 @@ public class Continuations {
         });
         for (int i = 0; i < 3; i++) attempt("run " + i, () -> RUN.invoke(continuation));
         System.out.println("done: " + IS_DONE.invoke(continuation));
+    }
+
+    /** Yields on the way down and up; every seventh frame sees an exception pass, and every 40th catches it. */
+    static long dive(int depth, long a, int b, int c, int d, int e, Object f, double g) throws Throwable {
+        if (depth % 5 == 0) YIELD.invoke(outer);
+        if (depth == 0) return ours(new Throwable().getStackTrace()).size();
+        long below;
+        try {
+            below = dive(depth - 1, a + 1, c, d, e, b, new int[] {depth}, g + 1);
+        } catch (ArithmeticException caught) {
+            if (depth % 40 != 0) throw caught;
+            below = caught.getMessage().length();
+        } finally {
+            if (depth % 7 == 0) YIELD.invoke(outer);
+        }
+        if (depth % 80 == 3 && a % 2 == 0) throw new ArithmeticException("at " + below);
+        return below * 3 + a + b + e + ((int[]) f)[0] + (long) g;
+    }
+
+    static void deep() throws Throwable {
+        long[] total = {0};
+        Object continuation = create(outer, () -> {
+            for (int i = 0; i < 150; i++) total[0] = total[0] * 7 + dive(i % 3 * 40 + 40, i, 1, 2, 3, 4, new int[1], 0.5);
+        });
+        long frames = 0;
+        for (int runs = 0; !(boolean) IS_DONE.invoke(continuation); runs++) {
+            runBelow(runs % 3, continuation);
+            if (runs % 61 == 0) frames += ours((StackTraceElement[]) TRACE.invoke(continuation)).size();
+            if (runs % 1001 == 0) System.gc();
+        }
+        System.out.println("deep: " + total[0] + ", " + frames);
+    }
+
+    /** Tries to go on from the end of the carrier's stack, and then from ever higher up. */
+    static void runFromTheBrink(Object continuation, int[] height) throws Throwable {
+        try {
+            runFromTheBrink(continuation, height);
+        } catch (StackOverflowError e) {
+            height[0] = 0;
+        }
+        if (++height[0] % 1000 != 0 || (boolean) IS_DONE.invoke(continuation)) return;
+        try {
+            RUN.invoke(continuation);
+        } catch (StackOverflowError e) {
+            // The continuation is as it was.
+        }
+    }
+
+    static int count(int depth) throws Throwable {
+        if (depth == 0) return (boolean) YIELD.invoke(outer) ? 0 : -1;
+        return count(depth - 1) + 1;
+    }
+
+    static void resumedWithoutRoom() throws Throwable {
+        boolean[] sound = {false};
+        Object continuation = create(outer, () -> {
+            try {
+                sound[0] = count(5000) == 5000;
+            } catch (StackOverflowError e) {
+                sound[0] = true; // a VM may as well let it go on, and overflow
+            }
+        });
+        RUN.invoke(continuation);
+        runFromTheBrink(continuation, new int[1]);
+        System.out.println("without room: " + sound[0]);
     }
 
     /** A frame that uses monitors is resumed while its carrier holds more of them, and then fewer. */

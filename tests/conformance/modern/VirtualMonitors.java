@@ -31,6 +31,10 @@ public class VirtualMonitors {
         return sum + (long) real;
     }
 
+    static long below(int depth, int id) {
+        return depth == 0 ? contend(id, 4000) : below(depth - 1, id) + depth;
+    }
+
     static synchronized void statically(int depth) {
         if (depth > 0) statically(depth - 1);
         else Thread.yield();
@@ -132,13 +136,13 @@ public class VirtualMonitors {
         List<Thread> threads = new ArrayList<>();
         for (int i = 0; i < sums.length; i++) {
             int id = i;
-            threads.add(start(id % 8 != 0, () -> sums[id] = contend(id, 4000)));
+            threads.add(start(id % 8 != 0, () -> sums[id] = below(id * 5, id)));
         }
         joinAll(threads);
         System.out.println("counted " + counter + ", " + java.util.Arrays.hashCode(sums));
         for (int i = 0; i < 20; i++) {
             threads.add(start(true, () -> {
-                for (int round = 0; round < 300; round++) statically(round % 4);
+                for (int round = 0; round < 300; round++) statically(round % 50 == 0 ? 200 : round % 4);
             }));
         }
         joinAll(threads);

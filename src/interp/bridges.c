@@ -9,18 +9,13 @@ enum {
     LARGEST_SHIFT = 16,
 };
 
-static bool is_interpreted(Frame frame)
-{
-    return metaspace_contains((const void *)frame.pc);
-}
-
 /* Returns the first frame from the middle on whose caller is no adapter, or NULL. */
 static Slot *find_callee(const Thread *self, const Slice *slice)
 {
     const Slot *middle = self->anchor.sp + (slice->base - self->anchor.sp) / 2;
     for (Slot *fp = self->anchor.fp[LINK_FP].pointer; fp != slice->base; fp = fp[LINK_FP].pointer) {
         Frame caller = frame_caller((Frame){fp, 0});
-        if (fp >= middle && (pc_is_in_code_cache(caller.pc) || is_interpreted(caller)))
+        if (fp >= middle && (pc_is_in_code_cache(caller.pc) || pc_is_in_method(caller.pc)))
             return fp;
     }
     return NULL;
@@ -44,7 +39,7 @@ static void shift_frames(Thread *self, const Slot *callee, const Slot *end, ptrd
 static Slot *insert_bridge(Thread *self, Slot *callee)
 {
     Frame caller = frame_caller((Frame){callee, 0});
-    bool is_compiled = !is_interpreted(caller);
+    bool is_compiled = !pc_is_in_method(caller.pc);
     const Slot *end = is_compiled ? callee + LINK_SLOTS
                                   : caller.fp + ((const Word *)caller.pc - CALL_WORDS)->a + 1;
     Slot *top = (Slot *)align_down((uintptr_t)end, 2 * sizeof(Slot)) - LINK_SLOTS;

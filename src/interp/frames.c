@@ -16,7 +16,7 @@ static bool is_native_frame(Frame frame)
 
 bool interp_frame_activation(Frame frame, Activation *activation)
 {
-    if (pc_is_in_stubs(frame.pc) || !metaspace_contains((void *)frame.pc)) {
+    if (!pc_is_in_method(frame.pc)) {
         if (is_native_frame(frame))
             *activation = (Activation){frame.fp[ADAPTER_METHOD].pointer, 0};
         return is_native_frame(frame);

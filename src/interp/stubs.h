@@ -32,6 +32,12 @@ static inline bool pc_is_in_stubs(uintptr_t pc)
     return pc - (uintptr_t)&interp_stubs < sizeof interp_stubs;
 }
 
+/* In a method's threaded code, that is. What is in neither is machine code. */
+static inline bool pc_is_in_method(uintptr_t pc)
+{
+    return metaspace_contains((const void *)pc);
+}
+
 static inline Slot *frame_link(Slot *fp, Frame caller)
 {
     fp[LINK_FP].pointer = caller.fp;

@@ -37,7 +37,7 @@ static void anchor_caller_of(Thread *self, Slot *fp)
 /* Goes on after the call that the anchored frame has made, which returns or has thrown. */
 static void finish_call(Thread *self, Slot result)
 {
-    if (pc_is_in_code_cache(self->anchor.pc))
+    if (!pc_is_in_method(self->anchor.pc) && !pc_is_in_stubs(self->anchor.pc))
         push_adapter(self, anchored_frame(self), &interp_stubs.from_compiled[CALL_WORDS]);
     if (exception_pending(self))
         push_adapter(self, anchored_frame(self), &interp_stubs.unwind);

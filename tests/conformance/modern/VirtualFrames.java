@@ -12,6 +12,10 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.Label;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
 
 public class VirtualFrames {
     public static void main(String[] args) throws Throwable {
@@ -19,6 +23,7 @@ public class VirtualFrames {
         overflow();
         invalidated();
         keepsItsClass();
+        inSubroutine();
         fullHeap();
     }
 
@@ -154,6 +159,29 @@ public class VirtualFrames {
         System.out.println("then unloaded: " + (guestClass.get() == null));
     }
 
+    /** Yields and collects with a return address in a local, which only classes of version 49 can. */
+    static void inSubroutine() throws Exception {
+        ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+        writer.visit(Opcodes.V1_5, Opcodes.ACC_PUBLIC, "Old", null, "java/lang/Object", null);
+        MethodType type = MethodType.methodType(Object.class, Object.class);
+        MethodVisitor code = writer.visitMethod(Opcodes.ACC_STATIC, "pass", type.descriptorString(), null, null);
+        Label subroutine = new Label();
+        code.visitJumpInsn(Opcodes.JSR, subroutine);
+        code.visitJumpInsn(Opcodes.JSR, subroutine);
+        code.visitVarInsn(Opcodes.ALOAD, 0);
+        code.visitInsn(Opcodes.ARETURN);
+        code.visitLabel(subroutine);
+        code.visitMethodInsn(Opcodes.INVOKESTATIC, "java/lang/Thread", "yield", "()V", false);
+        code.visitVarInsn(Opcodes.ASTORE, 1);
+        code.visitMethodInsn(Opcodes.INVOKESTATIC, "java/lang/System", "gc", "()V", false);
+        code.visitMethodInsn(Opcodes.INVOKESTATIC, "java/lang/Thread", "yield", "()V", false);
+        code.visitVarInsn(Opcodes.RET, 1);
+        code.visitMaxs(0, 0);
+        MethodHandles.Lookup lookup = MethodHandles.lookup();
+        MethodHandle pass = lookup.findStatic(lookup.defineClass(writer.toByteArray()), "pass", type);
+        start(() -> System.out.println("subroutine: " + pass.invoke(new StringBuilder("kept")))).join();
+    }
+
     static Object[] ballast;
 
     /** With no room for its frames a yield may throw, but it must leave them intact. */
@@ -173,6 +201,13 @@ public class VirtualFrames {
             Thread.yield();
         } catch (OutOfMemoryError expected) {
             // The thread goes on without having yielded.
+        }
+        synchronized (VirtualFrames.class) {
+            try {
+                VirtualFrames.class.wait(1);
+            } catch (InterruptedException | OutOfMemoryError e) {
+                // Only the frames matter here.
+            }
         }
         ballast = null;
         Thread.yield();

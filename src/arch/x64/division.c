@@ -127,8 +127,15 @@ Value select_division(Selector *s, Node *node)
     if (node->op == IR_REM && is_power_of_two && !n.may_be_negative)
         return select_binary(s, X64_AND, kind, term_register(n.value),
                              select_number(s, kind, (int64_t)(magnitude - 1)));
-    Value quotient = is_power_of_two ? divide_by_shifting(s, n, __builtin_ctzll(magnitude))
-                                     : divide_by_multiplying(s, n, magnitude);
+    if (s->quotient.dividend != node->inputs[0] || s->quotient.divisor != magnitude ||
+        s->quotient.stretch != s->stretch) {
+        s->quotient.value = is_power_of_two ? divide_by_shifting(s, n, __builtin_ctzll(magnitude))
+                                            : divide_by_multiplying(s, n, magnitude);
+        s->quotient.dividend = node->inputs[0];
+        s->quotient.divisor = magnitude;
+        s->quotient.stretch = s->stretch;
+    }
+    Value quotient = s->quotient.value;
     if (node->op == IR_DIV)
         return divisor->bits < 0 ? select_unary(s, X64_NEG, kind, term_any(quotient)) : quotient;
     Value multiple = select_multiply_by(s, kind, quotient, (int64_t)magnitude);

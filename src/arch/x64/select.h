@@ -33,6 +33,12 @@ typedef struct {
     Node *null_check;
     Node *newest_object; /* made since the last safepoint */
     uint32_t stretch;    /* numbers the runs of code with no call and no join */
+    struct {
+        const Node *dividend;
+        uint64_t divisor;
+        uint32_t stretch;
+        Value value;
+    } quotient; /* the latest by a constant, as a remainder often comes with it */
     VECTOR(Operand) operands;
     bool calls_java;
 } Selector;

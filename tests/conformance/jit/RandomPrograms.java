@@ -111,8 +111,10 @@ public class RandomPrograms {
     private void arrayMethod(String name) {
         line("public static long " + name + "(int n) { long sum = 0;");
         for (String type : ELEMENTS) {
-            line("@[] @0 = new @[150], @1 = (n & 3) == 0 ? @0 : new @[150]; @ @Start = (@) (n * 7919);".replace("@", type));
-            line("for (int k = 0; k < 150; k++) { @0[k] = (@) (k * 0x9e3779b9 + n); @1[k] += k - 70; }".replace("@", type));
+            line("@[] @0 = new @[150], @1 = (n & 3) == 0 ? @0 : new @[150]; @ @Start = (@) (n * 7919);"
+                    .replace("@", type));
+            line("for (int k = 0; k < 150; k++) { @0[k] = (@) (k * 0x9e3779b9 + n); @1[k] += k - 70; }"
+                    .replace("@", type));
         }
         for (int loops = 0; loops < 4; loops++) {
             String type = pick(ELEMENTS), total = "t" + names++, wide = type.equals("long") ? type : "int";
@@ -128,13 +130,15 @@ public class RandomPrograms {
         }
         for (String type : ELEMENTS) {
             String bits = type.equals("long") ? "" : "Double.doubleToLongBits";
-            line("for (int k = 0; k < 150; k++) sum = sum * 3 + " + bits + "(" + type + "0[k]) - " + bits + "(" + type + "1[k]);");
+            line("for (int k = 0; k < 150; k++) sum = sum * 3 + " + bits + "(" + type + "0[k]) - " + bits + "("
+                    + type + "1[k]);");
         }
         line("return sum; }");
     }
 
     private String element(String type) {
-        return type + random.nextInt(2) + "[k" + pick("", "", "", "", " + 1", " - 1", " + 7", " + 8", " + (n >> 2 & 15)") + "]";
+        return type + random.nextInt(2) + "[k" + pick("", "", "", "", " + 1", " - 1", " + 7", " + 8",
+                " + (n >> 2 & 15)") + "]";
     }
 
     private String elementwise(String type, int depth) {
@@ -219,7 +223,8 @@ public class RandomPrograms {
         int type = random.nextInt(4);
         String one = variable(type), other = variable(type), spare = "t" + names++;
         return switch (random.nextInt(12)) {
-            case 0 -> TYPES[type] + " " + spare + " = " + one + "; " + one + " = " + other + "; " + other + " = " + spare + ";";
+            case 0 -> TYPES[type] + " " + spare + " = " + one + "; " + one + " = " + other + "; " + other
+                    + " = " + spare + ";";
             case 1, 2 -> place(type) + pick(" = ", " += ", " -= ") + expression(type, 2) + ";";
             case 3 -> "o" + random.nextInt(variables) + " = " + object() + ";";
             case 4 -> pick("os[" + index() + "]", object() + ".next", "kept") + " = " + object() + ";";
@@ -267,14 +272,17 @@ public class RandomPrograms {
             case 0 -> "(Object) " + object() + " instanceof " + pick("Tall", "Wide", "Comparable");
             case 1 -> "(" + expression(type & 1, depth) + " & " + expression(type & 1, 0) + ") == 0";
             case 2 -> "!(" + condition(depth) + ")";
-            default -> expression(type, depth) + pick(" < ", " <= ", " > ", " >= ", " == ", " != ") + expression(type, 0);
+            default -> expression(type, depth) + pick(" < ", " <= ", " > ", " >= ", " == ", " != ")
+                    + expression(type, 0);
         };
     }
 
     private String constant(int type) {
         return "(" + switch (type) {
-            case INT -> pick("1", "-1", "2", "3", "-7", "8", "10", "31", "255", "65535", "-64", "0x80000000", "" + (random.nextInt() | 1));
-            case LONG -> pick("1", "-1", "2", "5", "-16", "255", "1000", "0xffffffff", "0x8000000000000000", "" + (random.nextLong() | 1)) + "L";
+            case INT -> pick("1", "-1", "2", "3", "-7", "8", "10", "31", "255", "65535", "-64", "0x80000000",
+                    "" + (random.nextInt() | 1));
+            case LONG -> pick("1", "-1", "2", "5", "-16", "255", "1000", "0xffffffff", "0x8000000000000000", ""
+                    + (random.nextLong() | 1)) + "L";
             default -> pick("0.0", "-0.0", "1.0", "2.0", "0.1", "-3.5", "1e30") + (type == FLOAT ? "f" : "");
         } + ")";
     }

@@ -197,6 +197,12 @@ static void predicate(const Builder *b, const Counter *counter, Sum last, Node *
     require_at_most(b, rises ? last : first, bounds.most);
     if (precedes_exit)
         require_at_most(b, rises ? first : bounds.least, rises ? bounds.most : first);
+
+    /* Knowing that the counter is not negative lets offsets from it be folded into addresses. */
+    if (rises && linear.scale == 1 && linear.term_count == 0 && !bounds.least.term)
+        counter->phi->facts.min =
+            MIN(MAX(counter->phi->facts.min, bounds.least.constant - linear.offset),
+                counter->phi->facts.max);
     guard_make_refinement(guard);
 }
 

@@ -117,7 +117,9 @@ Change hoist_from_loops(Graph *graph)
     const LoopSummary *summaries = loops_summarize(graph, &arena);
     for (uint32_t i = graph->loops.count; i-- > 0;) {
         Loop *loop = graph->loops.items[i];
-        Hoister h = {.preheader = {graph, loop}, loop, &summaries[loop->header->id]};
+        Hoister h = {.preheader = {graph, loop, NULL},
+                     .loop = loop,
+                     .summary = &summaries[loop->header->id]};
         h.may_speculate = preheader_may_speculate(&h.preheader, REASON_LOOP_PREDICATE);
         FOR_EACH_OWN_BLOCK(block, graph, loop)
             hoist_from_block(&h, block);

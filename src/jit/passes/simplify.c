@@ -380,7 +380,7 @@ Change simplify(Graph *graph)
     Simplifier s = {
         .graph = graph,
         .arena = &arena,
-        .conditions = {graph, &arena},
+        .conditions = {.graph = graph, .arena = &arena},
         .buckets = ARENA_ARRAY(&arena, uint32_t, bucket_count),
         .bucket_mask = bucket_count - 1,
         .reached = ARENA_ARRAY(&arena, bool, graph->block_count),

@@ -175,10 +175,20 @@ MAY_GC static void see_request_served(Thread *self, const Method *method)
 
 /* ---- The interpreter's reports ---- */
 
-static bool is_candidate(const Method *method)
+static bool is_excluded(Method *method)
+{
+    if (!options.compile_only)
+        return false;
+    MUTEX_GUARD(&compiler_lock);
+    History *history = history_of(method);
+    history->excluded = history->excluded || !method_matches(method, options.compile_only);
+    return history->excluded;
+}
+
+static bool is_candidate(Method *method)
 {
     return is_enabled() && method_can_be_parsed(method) && !history_peek(method)->not_compilable &&
-           (!options.compile_only || method_matches(method, options.compile_only));
+           !is_excluded(method);
 }
 
 static bool skips_report(Method *method)

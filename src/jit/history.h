@@ -23,6 +23,7 @@ typedef struct {
     uint16_t call_site_changes;   /* that have invalidated its code */
     uint8_t reports_to_skip;      /* while it is being profiled again */
     bool stays_hot;               /* so it is compiled thoroughly */
+    bool excluded;                /* by -XX:CompileOnly, though it may still be inlined */
     bool not_compilable;
 } History;
 

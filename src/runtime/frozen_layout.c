@@ -17,8 +17,8 @@ typedef struct {
 
 struct Freezer {
     Thread *self;
-    const Slot *start;
-    FrozenLayout *layout;
+    const Span *span;
+    FrozenKind *kinds; /* by slot */
     VECTOR(Handle) kept;
 };
 
@@ -34,8 +34,9 @@ static FrozenLink link_of(const Span *span, Frame frame)
 
 void freezer_mark(Freezer *freezer, const Slot *slot, FrozenKind kind)
 {
-    ASSERT((size_t)(slot - freezer->start) < freezer->layout->slot_count);
-    ((FrozenKind *)frozen_layout_kinds(freezer->layout))[slot - freezer->start] = kind;
+    size_t index = (size_t)(slot - freezer->span->start);
+    CHECK(index < freezer->span->slot_count);
+    freezer->kinds[index] = kind;
 }
 
 void freezer_keep(Freezer *freezer, Ref object)
@@ -44,11 +45,9 @@ void freezer_keep(Freezer *freezer, Ref object)
         VECTOR_PUSH(&freezer->kept, handle_new(freezer->self, object));
 }
 
-MAY_GC static bool describe_frames(Freezer *freezer, const Span *span)
+MAY_GC static bool describe_frames(Freezer *freezer)
 {
-    FrozenLink *link = freezer->layout->links;
-    FOR_EACH_FRAME(frame, span) {
-        *link++ = link_of(span, frame);
+    FOR_EACH_FRAME(frame, freezer->span) {
         freezer_mark(freezer, &frame.fp[LINK_FP], FROZEN_UNUSED);
         freezer_mark(freezer, &frame.fp[LINK_PC], FROZEN_UNUSED);
         if (!pc_is_in_code_cache(frame.pc))
@@ -59,25 +58,52 @@ MAY_GC static bool describe_frames(Freezer *freezer, const Span *span)
     return true;
 }
 
-static void count_kinds(FrozenLayout *layout)
+static bool has_reference(FrozenKind kind)
 {
-    const FrozenKind *kinds = frozen_layout_kinds(layout);
-    for (uint32_t i = 0; i < layout->slot_count; i++) {
-        bool is_reference = kinds[i] == FROZEN_REFERENCE || kinds[i] == FROZEN_ADDRESS;
-        layout->reference_count += is_reference || kinds[i] == FROZEN_REFERENCE_AND_BITS;
-        layout->value_count += !is_reference && kinds[i] != FROZEN_UNUSED;
-    }
+    return kind == FROZEN_REFERENCE || kind == FROZEN_ADDRESS || kind == FROZEN_REFERENCE_AND_BITS;
 }
 
-MAY_GC static Ref move_to_heap(const Freezer *freezer, size_t size)
+static bool has_value(FrozenKind kind)
+{
+    return kind == FROZEN_PLAIN || kind == FROZEN_LOCK_DEPTH || kind == FROZEN_REFERENCE_AND_BITS;
+}
+
+MAY_GC static Ref facts_new(const Freezer *freezer)
+{
+    const Span *span = freezer->span;
+    FrozenLayout counts = {.slot_count = span->slot_count, .frame_count = span->frame_count};
+    for (uint32_t slot = 0; slot < span->slot_count; slot++) {
+        counts.reference_count += has_reference(freezer->kinds[slot]);
+        counts.value_count += has_value(freezer->kinds[slot]);
+    }
+    size_t size = sizeof counts + counts.frame_count * sizeof(FrozenLink) +
+                  (counts.reference_count + counts.value_count) * sizeof(FrozenPlace);
+    Ref facts = gc_new_array(freezer->self, vm->primitive_array_classes[TYPE_BYTE], (int32_t)size);
+    if (ref_is_null(facts))
+        return REF_NULL;
+
+    FrozenLayout *layout = ARRAY_DATA(FrozenLayout, facts);
+    *layout = counts;
+    FrozenLink *link = layout->links;
+    FOR_EACH_FRAME(frame, span)
+        *link++ = link_of(span, frame);
+    FrozenPlace *reference = (FrozenPlace *)link, *value = reference + counts.reference_count;
+    for (uint32_t slot = 0; slot < span->slot_count; slot++) {
+        FrozenPlace place = {freezer->kinds[slot], slot};
+        if (has_reference(place.kind))
+            *reference++ = place;
+        if (has_value(place.kind))
+            *value++ = place;
+    }
+    return facts;
+}
+
+MAY_GC static Ref move_to_heap(const Freezer *freezer)
 {
     Thread *self = freezer->self;
-    const Class *bytes_class = vm->primitive_array_classes[TYPE_BYTE];
-    Handle facts = handle_new(self, gc_new_array(self, bytes_class, (int32_t)size));
+    Handle facts = handle_new(self, facts_new(freezer));
     if (exception_pending(self))
         return REF_NULL;
-    memcpy(ARRAY_DATA(char, handle_get(facts)), freezer->layout, size);
-
     Ref layout = gc_new_array(self, vm->object_array_class, 1 + (int32_t)freezer->kept.count);
     if (ref_is_null(layout))
         return REF_NULL;
@@ -91,15 +117,9 @@ MAY_GC static Ref move_to_heap(const Freezer *freezer, size_t size)
 MAY_GC static NOINLINE Ref layout_new(Thread *self, const Span *span)
 {
     HANDLE_SCOPE(self);
-    size_t size = sizeof(FrozenLayout) + span->frame_count * sizeof(FrozenLink) + span->slot_count;
-    AUTO_FREE FrozenLayout *facts = xcalloc(1, size);
-    *facts = (FrozenLayout){.slot_count = span->slot_count, .frame_count = span->frame_count};
-    Freezer freezer = {.self = self, .start = span->start, .layout = facts};
-    Ref layout = REF_NULL;
-    if (describe_frames(&freezer, span)) {
-        count_kinds(facts);
-        layout = move_to_heap(&freezer, size);
-    }
+    AUTO_FREE FrozenKind *kinds = xcalloc(span->slot_count, sizeof *kinds);
+    Freezer freezer = {.self = self, .span = span, .kinds = kinds};
+    Ref layout = describe_frames(&freezer) ? move_to_heap(&freezer) : REF_NULL;
     VECTOR_FREE(&freezer.kept);
     return layout;
 }

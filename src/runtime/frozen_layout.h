@@ -26,22 +26,34 @@ void freezer_keep(Freezer *freezer, Ref object);
 
 /* ---- Layouts ---- */
 
-/* A frame's link: its place in the slice, and where its caller goes on. */
-typedef struct __attribute__((packed)) {
+/* Slots are numbered from the lowest. */
+typedef struct {
+    uint32_t kind : 4; /* FrozenKind */
+    uint32_t slot : 28;
+} FrozenPlace;
+
+/* A frame's link: where it lies, and where its caller goes on. */
+typedef struct __attribute__((packed, aligned(4))) {
     uint32_t slot;
     uintptr_t pc;
 } FrozenLink;
 
-/* Slots are numbered from the lowest. After the links come the slots' kinds. */
+/* After the links come the places of the references, and then those of the other values. A slot
+ * that is FROZEN_REFERENCE_AND_BITS has one of each. */
 typedef struct {
     uint32_t slot_count, frame_count;
-    uint32_t reference_count, value_count; /* some kinds count as both */
-    FrozenLink links[];                    /* newest first */
+    uint32_t reference_count, value_count;
+    FrozenLink links[]; /* newest first */
 } FrozenLayout;
 
-static inline const FrozenKind *frozen_layout_kinds(const FrozenLayout *layout)
+static inline const FrozenPlace *frozen_layout_references(const FrozenLayout *layout)
 {
-    return (const FrozenKind *)(layout->links + layout->frame_count);
+    return (const FrozenPlace *)(layout->links + layout->frame_count);
+}
+
+static inline const FrozenPlace *frozen_layout_values(const FrozenLayout *layout)
+{
+    return frozen_layout_references(layout) + layout->reference_count;
 }
 
 /* The pointer is into the heap. */

@@ -18,45 +18,47 @@ enum { BYTE_FLAGS, BYTE_SIZES };
 enum { IS_BLOCKED = 1 << 0, HAS_OLDER = 1 << 1 };
 enum { SIZE_BITS = 4, SIZE_MASK = (1 << SIZE_BITS) - 1, SMALL_BUFFER = 4096 };
 
-/* A place in the byte[], or in a buffer that will become it. */
-typedef struct {
-    uint8_t *sizes, *at;
-    size_t index;
-} Packing;
-
-static Packing packing_of(uint8_t *bytes, const FrozenLayout *layout)
+static size_t bytes_before_values(const FrozenLayout *layout)
 {
-    return (Packing){bytes + BYTE_SIZES, bytes + BYTE_SIZES + (layout->value_count + 1) / 2, 0};
+    return BYTE_SIZES + (layout->value_count + 1) / 2;
 }
 
 /* ---- Freezing ---- */
 
-/* It writes a whole word. */
-static inline void pack(Packing *to, uint64_t value)
+/* A lock depth is kept relative to the continuation's, and odd, with zero for none. */
+static inline uint64_t value_at(const Slot *start, FrozenPlace place, uint32_t lock_depth)
 {
-    uint32_t size = (uint32_t)(71 - __builtin_clzll(value | 1)) / 8 - (value == 0);
-    uint8_t *sizes = &to->sizes[to->index / 2];
-    *sizes = (uint8_t)(to->index++ % 2 ? *sizes | size << SIZE_BITS : size);
-    value = htole64(value);
-    memcpy(to->at, &value, sizeof value);
-    to->at += size;
+    Slot slot = start[place.slot];
+    if (LIKELY(place.kind == FROZEN_PLAIN))
+        return slot.bits;
+    if (place.kind == FROZEN_REFERENCE_AND_BITS)
+        return slot.bits >> 32;
+    return slot.j < 0 ? 0 : (slot.bits - lock_depth) * 2 + 1;
 }
 
-/* Returns the end. A lock depth is kept relative to the base's, and odd, with zero for none. */
-static uint8_t *pack_values(uint8_t *buffer, const FrozenLayout *layout, const Slot *slot,
+/* Writes a whole word, and returns the size that counts. */
+static inline uint32_t pack(uint8_t **at, uint64_t value)
+{
+    uint32_t size = (uint32_t)(71 - __builtin_clzll(value | 1)) / 8 - (value == 0);
+    value = htole64(value);
+    memcpy(*at, &value, sizeof value);
+    *at += size;
+    return size;
+}
+
+/* Returns the end. */
+static uint8_t *pack_values(uint8_t *buffer, const FrozenLayout *layout, const Slot *start,
                             uint32_t lock_depth)
 {
-    Packing to = packing_of(buffer, layout);
-    const FrozenKind *kind = frozen_layout_kinds(layout);
-    for (const Slot *end = slot + layout->slot_count; slot < end; slot++, kind++) {
-        if (*kind == FROZEN_PLAIN)
-            pack(&to, slot->bits);
-        else if (UNLIKELY(*kind == FROZEN_REFERENCE_AND_BITS))
-            pack(&to, slot->bits >> 32);
-        else if (UNLIKELY(*kind == FROZEN_LOCK_DEPTH))
-            pack(&to, slot->j < 0 ? 0 : (slot->bits - lock_depth) * 2 + 1);
+    uint8_t *sizes = buffer + BYTE_SIZES, *at = buffer + bytes_before_values(layout);
+    const FrozenPlace *place = frozen_layout_values(layout), *end = place + layout->value_count;
+    while (place < end) {
+        uint32_t pair = pack(&at, value_at(start, *place++, lock_depth));
+        if (place < end)
+            pair |= pack(&at, value_at(start, *place++, lock_depth)) << SIZE_BITS;
+        *sizes++ = (uint8_t)pair;
     }
-    return to.at;
+    return at;
 }
 
 MAY_GC static Ref values_new(Thread *self, const FrozenLayout *layout, const Slice *slice,
@@ -80,14 +82,12 @@ MAY_GC static Ref values_new(Thread *self, const FrozenLayout *layout, const Sli
     return values;
 }
 
-static Ref *copy_references(Ref *to, const FrozenLayout *layout, const Slot *slot)
+static Ref *copy_references(Ref *to, const FrozenLayout *layout, const Slot *start)
 {
-    const FrozenKind *kind = frozen_layout_kinds(layout);
-    for (const Ref *end = to + layout->reference_count; to < end; slot++, kind++) {
-        if (*kind == FROZEN_REFERENCE || *kind == FROZEN_REFERENCE_AND_BITS)
-            *to++ = slot->ref;
-        else if (*kind == FROZEN_ADDRESS)
-            *to++ = ref_at(slot->pointer);
+    const FrozenPlace *place = frozen_layout_references(layout);
+    for (const FrozenPlace *end = frozen_layout_values(layout); place < end; place++) {
+        const Slot *slot = start + place->slot;
+        *to++ = UNLIKELY(place->kind == FROZEN_ADDRESS) ? ref_at(slot->pointer) : slot->ref;
     }
     return to;
 }
@@ -183,16 +183,47 @@ LockView frozen_stack_locks(Ref frozen)
                       has(frozen, IS_BLOCKED) ? *top : REF_NULL};
 }
 
-/* It reads the word that ends with the value, since the one that starts there may leave the array.
- */
-static inline uint64_t unpack(Packing *from)
+static void restore_references(const Ref *from, const FrozenLayout *layout, Slot *start)
 {
-    uint32_t size = from->sizes[from->index / 2] >> (from->index % 2 * SIZE_BITS) & SIZE_MASK;
-    from->index++;
-    from->at += size;
+    const FrozenPlace *place = frozen_layout_references(layout);
+    for (const FrozenPlace *end = frozen_layout_values(layout); place < end; place++, from++) {
+        bool is_address = UNLIKELY(place->kind == FROZEN_ADDRESS);
+        start[place->slot] =
+            is_address ? (Slot){.pointer = ref_address(*from)} : slot_of_ref(*from);
+    }
+}
+
+/* Reads the word that ends with the value, since the one that starts there may leave the array. */
+static inline uint64_t unpack(const uint8_t **at, uint32_t size)
+{
     uint64_t word;
-    memcpy(&word, from->at - sizeof word, sizeof word);
+    *at += size;
+    memcpy(&word, *at - sizeof word, sizeof word);
     return (le64toh(word) >> (-8 * size & 63)) & -(uint64_t)(size != 0);
+}
+
+static inline void set_value(Slot *start, FrozenPlace place, uint64_t value, uint32_t lock_depth)
+{
+    Slot *slot = start + place.slot;
+    if (LIKELY(place.kind == FROZEN_PLAIN))
+        slot->bits = value;
+    else if (place.kind == FROZEN_REFERENCE_AND_BITS)
+        slot->bits |= value << 32;
+    else
+        slot->j = value ? ((int64_t)value >> 1) + lock_depth : -1;
+}
+
+static void restore_values(const uint8_t *bytes, const FrozenLayout *layout, Slot *start,
+                           uint32_t lock_depth)
+{
+    const uint8_t *sizes = bytes + BYTE_SIZES, *at = bytes + bytes_before_values(layout);
+    const FrozenPlace *place = frozen_layout_values(layout), *end = place + layout->value_count;
+    while (place < end) {
+        uint32_t pair = *sizes++;
+        set_value(start, *place++, unpack(&at, pair & SIZE_MASK), lock_depth);
+        if (place < end)
+            set_value(start, *place++, unpack(&at, pair >> SIZE_BITS), lock_depth);
+    }
 }
 
 static void restore_links(const FrozenLayout *layout, Slot *start, Slot *base)
@@ -210,26 +241,9 @@ static void restore_links(const FrozenLayout *layout, Slot *start, Slot *base)
 static Slot *restore_slots(Ref frozen, Slot *base, uint32_t lock_depth)
 {
     const FrozenLayout *layout = layout_of(frozen);
-    const FrozenKind *kind = frozen_layout_kinds(layout);
-    const Ref *reference = ARRAY_DATA(Ref, frozen) + ELEMENT_REFERENCES;
-    Packing from = packing_of(values_of(frozen), layout);
-    Slot *start = frozen_layout_start(layout, base), *end = start + layout->slot_count;
-    for (Slot *slot = start; slot < end; slot++, kind++) {
-        if (*kind == FROZEN_PLAIN) {
-            slot->bits = unpack(&from);
-        } else if (*kind == FROZEN_REFERENCE) {
-            *slot = slot_of_ref(*reference++);
-        } else if (LIKELY(*kind == FROZEN_UNUSED)) {
-            continue;
-        } else if (*kind == FROZEN_ADDRESS) {
-            slot->pointer = ref_address(*reference++);
-        } else if (*kind == FROZEN_REFERENCE_AND_BITS) {
-            slot->bits = slot_of_ref(*reference++).bits | unpack(&from) << 32;
-        } else {
-            int64_t depth = (int64_t)unpack(&from);
-            slot->j = depth ? (depth >> 1) + lock_depth : -1;
-        }
-    }
+    Slot *start = frozen_layout_start(layout, base);
+    restore_references(ARRAY_DATA(Ref, frozen) + ELEMENT_REFERENCES, layout, start);
+    restore_values(values_of(frozen), layout, start, lock_depth);
     restore_links(layout, start, base);
     return start + SLICE_TOP_SLOTS;
 }

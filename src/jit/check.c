@@ -119,7 +119,7 @@ static void check_edges(const Checker *checker, const Block *block)
     for (uint32_t i = 0; i < block->successor_count; i++) {
         const Block *successor = block->successors[i].block;
         uint32_t links = 0;
-        VECTOR_FOR_EACH (predecessor, &successor->predecessors)
+        VECTOR_FOR_EACH(predecessor, &successor->predecessors)
             links += *predecessor == block;
         require(checker, links == 1, "is not once among its successor's predecessors");
         require(checker, block->successor_count == 1 || successor->predecessors.count == 1,
@@ -134,14 +134,14 @@ void graph_check(Graph *graph, const char *after)
     AUTO_FREE uint32_t *position = xcalloc(graph->node_count, sizeof(uint32_t));
     Checker checker = {.graph = graph, .after = after, .position = position};
     uint32_t count = 0;
-    FOR_EACH_BLOCK (block, graph)
-        FOR_EACH_NODE (node, block)
+    FOR_EACH_BLOCK(block, graph)
+        FOR_EACH_NODE(node, block)
             position[node->id] = ++count;
-    FOR_EACH_BLOCK (block, graph) {
+    FOR_EACH_BLOCK(block, graph) {
         checker.block = block;
         checker.node = NULL;
         check_edges(&checker, block);
-        FOR_EACH_NODE (node, block) {
+        FOR_EACH_NODE(node, block) {
             checker.node = node;
             check_node(&checker, node);
         }

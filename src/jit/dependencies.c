@@ -59,7 +59,7 @@ bool dependencies_hold(const Compilation *compilation)
 {
     if (compilation->redefinitions != installed_redefinitions())
         return false;
-    VECTOR_FOR_EACH (dependency, &compilation->dependencies)
+    VECTOR_FOR_EACH(dependency, &compilation->dependencies)
         if (!holds(compilation, dependency))
             return false;
     return true;
@@ -81,7 +81,7 @@ static bool is_registered(const Dependent *newest, uint32_t id, const Method *me
 
 void dependencies_register(const Compilation *compilation)
 {
-    VECTOR_FOR_EACH (dependency, &compilation->dependencies) {
+    VECTOR_FOR_EACH(dependency, &compilation->dependencies) {
         const void *key =
             dependency->kind == DEPENDS_ON_ONE_TARGET
                 ? dependency->cls

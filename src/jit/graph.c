@@ -238,7 +238,7 @@ void block_remove_predecessor(Block *block, uint32_t index)
     Block **items = block->predecessors.items;
     uint32_t after = --block->predecessors.count - index;
     memmove(items + index, items + index + 1, after * sizeof(Block *));
-    FOR_EACH_PHI (phi, block) {
+    FOR_EACH_PHI(phi, block) {
         memmove(phi->inputs + index, phi->inputs + index + 1, after * sizeof(Node *));
         phi->input_count--;
     }
@@ -303,7 +303,7 @@ Block *block_split_before(Graph *graph, Node *node)
 void block_absorb_successor(Block *block)
 {
     Block *successor = block->successors[0].block;
-    FOR_EACH_PHI (phi, successor)
+    FOR_EACH_PHI(phi, successor)
         node_replace(phi, phi->inputs[0]);
     node_remove(block->last);
     move_tail(successor->first, block);

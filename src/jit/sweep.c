@@ -38,8 +38,8 @@ static void remove_trivial_phis(Graph *graph)
 {
     for (bool again = true; again;) {
         again = false;
-        FOR_EACH_BLOCK (block, graph)
-            FOR_EACH_PHI (phi, block)
+        FOR_EACH_BLOCK(block, graph)
+            FOR_EACH_PHI(phi, block)
                 again |= remove_if_trivial(phi) && block->loop;
     }
 }
@@ -89,7 +89,7 @@ static void remove_unused(Graph *graph, bool to_roots)
 {
     AUTO_FREE Node **work = xmalloc(graph->node_count * sizeof(Node *));
     Marker marker = {work, 0, graph_new_mark(graph), to_roots};
-    FOR_EACH_BLOCK (block, graph) {
+    FOR_EACH_BLOCK(block, graph) {
         for (Node *node = block->first; node; node = node->next)
             if (has_effect(node))
                 keep(&marker, node);
@@ -100,8 +100,8 @@ static void remove_unused(Graph *graph, bool to_roots)
             use_state(&marker, node->state);
         }
     }
-    FOR_EACH_BLOCK (block, graph)
-        FOR_EACH_NODE (node, block)
+    FOR_EACH_BLOCK(block, graph)
+        FOR_EACH_NODE(node, block)
             if (node->mark != marker.mark)
                 node_remove(node);
 }
@@ -115,8 +115,8 @@ void graph_sweep(Graph *graph)
 void graph_drop_refinements(Graph *graph)
 {
     remove_unused(graph, true);
-    FOR_EACH_BLOCK (block, graph) {
-        FOR_EACH_NODE (node, block) {
+    FOR_EACH_BLOCK(block, graph) {
+        FOR_EACH_NODE(node, block) {
             if (node->op == IR_GUARD)
                 node->kind = KIND_VOID;
             node_put_constant_last(node);

@@ -109,7 +109,7 @@ static void link_block(Arena *arena, Flow *flow, FlowBlock *block)
         add_edge(arena, flow, block, (uint32_t)instruction_target(&last, i));
     if (!opcode_has(last.opcode, OP_ENDS_FLOW))
         add_edge(arena, flow, block, block->end);
-    VECTOR_FOR_EACH (successor, &block->successors)
+    VECTOR_FOR_EACH(successor, &block->successors)
         reach(flow, *successor, depth);
     if (opcode_has(last.opcode, OP_BRANCHES) && (uint32_t)last.target <= last.bci)
         flow->block_at[last.target]->back_branch = last.bci + 1;
@@ -123,7 +123,7 @@ static void explore(Arena *arena, Flow *flow, FlowBlock *block, FlowBlocks *preo
     VECTOR_PUSH_IN(arena, preorder, block);
     block->preorder = preorder->count;
     link_block(arena, flow, block);
-    VECTOR_FOR_EACH (successor, &block->successors)
+    VECTOR_FOR_EACH(successor, &block->successors)
         if (!(*successor)->preorder && !flow->failure)
             explore(arena, flow, *successor, preorder);
     block->last_descendant = preorder->count;
@@ -196,7 +196,7 @@ static void find_live_locals(Arena *arena, Flow *flow, const Touches *all)
                 const FlowBlock *block = flow->blocks.items[i];
                 if (!block->preorder || !spread_liveness(flow, all, block, word))
                     continue;
-                VECTOR_FOR_EACH (predecessor, &block->predecessors)
+                VECTOR_FOR_EACH(predecessor, &block->predecessors)
                     again |= (*predecessor)->index >= i;
             }
         }
@@ -256,7 +256,7 @@ static void add_to_loop(const Touches *all, FlowBlock *header, FlowBlock *block)
 static void find_loop(Arena *arena, Flow *flow, const Touches *all, FlowBlock *header)
 {
     bool is_header = false;
-    VECTOR_FOR_EACH (predecessor, &header->predecessors)
+    VECTOR_FOR_EACH(predecessor, &header->predecessors)
         is_header |= descends_from(*predecessor, header);
     if (!is_header)
         return;
@@ -271,7 +271,7 @@ static void find_loop(Arena *arena, Flow *flow, const Touches *all, FlowBlock *h
     VECTOR_PUSH_IN(arena, &work, header);
     while (work.count > 0) {
         FlowBlock *block = VECTOR_POP(&work);
-        VECTOR_FOR_EACH (predecessor, &block->predecessors) {
+        VECTOR_FOR_EACH(predecessor, &block->predecessors) {
             FlowBlock *member = *predecessor;
             if (descends_from(member, header) && member->walked_for != header->preorder) {
                 add_to_loop(all, header, member);

@@ -7,7 +7,7 @@
 
 #define EDEN_INITIAL (4 * MB + 512 * KB)
 #define EDEN_MINIMUM (512 * KB)
-#define EDEN_ALWAYS_AFFORDABLE (32 * MB)
+#define EDEN_AFFORDABLE (32 * MB)
 #define TENURED_HEADROOM (16 * MB)
 #define LARGE_ALLOWANCE (8 * MB)
 
@@ -40,9 +40,9 @@ static size_t eden_floor(void)
  * no time, and counts twice in the peak. */
 static size_t eden_ceiling(void)
 {
-    size_t share = policy.is_building ? heap_tenured() / 16 : heap_tenured();
-    size_t affordable = MAX(EDEN_ALWAYS_AFFORDABLE, MAX(share, eden_floor()));
-    return MIN(MIN(affordable, EDEN_MAXIMUM), heap.maximum / 4);
+    size_t affordable = policy.is_building ? MAX(EDEN_AFFORDABLE / 2, heap_tenured() / 32)
+                                           : MAX(EDEN_AFFORDABLE, heap_tenured());
+    return MIN(MIN(MAX(affordable, eden_floor()), EDEN_MAXIMUM), heap.maximum / 4);
 }
 
 static void set_eden_capacity(size_t capacity)

@@ -39,7 +39,7 @@ public class Continuations {
         pinning();
         exceptions();
         deep();
-        resumedWithoutRoom();
+        if (System.getProperty("java.vm.name").contains("Ibrik")) resumedWithoutRoom(); // HotSpot may crash
         if (Runtime.version().feature() < 24) underOtherLocks(); // later, HotSpot mixes up the owners
     }
 
@@ -197,17 +197,11 @@ public class Continuations {
     }
 
     static void resumedWithoutRoom() throws Throwable {
-        boolean[] sound = {false};
-        Object continuation = create(outer, () -> {
-            try {
-                sound[0] = count(5000) == 5000;
-            } catch (StackOverflowError e) {
-                sound[0] = true; // a VM may as well let it go on, and overflow
-            }
-        });
+        int[] counted = {0};
+        Object continuation = create(outer, () -> counted[0] = count(5000));
         RUN.invoke(continuation);
         runFromTheBrink(continuation, new int[1]);
-        System.out.println("without room: " + sound[0]);
+        if (counted[0] != 5000) System.out.println("without room, counted " + counted[0]);
     }
 
     /** A frame that uses monitors is resumed while its carrier holds more of them, and then fewer. */

@@ -4,13 +4,12 @@
 #include "base/os.h"
 #include "cache/directory.h"
 #include "cache/file.h"
+#include "cache/installation.h"
 #include "cache/log.h"
 #include "model/cache_upcalls.h"
 #include "model/vm.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <link.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -22,46 +21,6 @@ static VECTOR(CacheSaver) savers;
 static uint64_t layer_ids[CACHE_LAYER_COUNT];
 
 /* ---- Identities ---- */
-
-/* The linker's hash of libjvm.so. Empty if it was linked without one. */
-static Bytes build_id(void)
-{
-    extern const ElfW(Ehdr) __ehdr_start __attribute__((visibility("hidden")));
-    const uint8_t *base = (const uint8_t *)&__ehdr_start;
-    const ElfW(Phdr) *segments = (const void *)(base + __ehdr_start.e_phoff);
-    for (const ElfW(Phdr) *notes = segments; notes < segments + __ehdr_start.e_phnum; notes++) {
-        for (size_t at = 0; notes->p_type == PT_NOTE && at < notes->p_memsz;) {
-            const ElfW(Nhdr) *note = (const void *)(base + notes->p_vaddr + at);
-            at = align_up(at + sizeof *note + note->n_namesz, notes->p_align);
-            if (note->n_type == NT_GNU_BUILD_ID && strcmp((const char *)(note + 1), "GNU") == 0)
-                return (Bytes){base + notes->p_vaddr + at, note->n_descsz};
-            at = align_up(at + note->n_descsz, notes->p_align);
-        }
-    }
-    return (Bytes){0};
-}
-
-static bool add_jdk_file(Text *key, const char *name, Error *error)
-{
-    AUTO_FREE char *path = text_format("%s/%s", options.java_home, name);
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return error_set(error, ERROR_IO, "%s: %s", path, strerror(errno));
-    const int64_t facts[] = {status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                             status.st_ctim.tv_sec, status.st_ctim.tv_nsec};
-    text_append_n(key, path, strlen(path) + 1);
-    text_append_n(key, (const char *)facts, sizeof facts);
-    return true;
-}
-
-bool cache_identify_installation(Text *key, Error *error)
-{
-    Bytes build = build_id();
-    if (build.size == 0)
-        return error_set(error, ERROR_IO, "this build of Ibrik has no build id");
-    text_append_n(key, (const char *)build.data, build.size);
-    return add_jdk_file(key, "lib/modules", error) && add_jdk_file(key, "lib/libjava.so", error);
-}
 
 static const char *property(const char *key)
 {
@@ -132,7 +91,7 @@ int cache_section_open(CacheLayer layer, const char *name, size_t *size)
     if (directory < 0)
         return -1;
     Error error;
-    int file = cache_file_open(directory, file_name, size, &error);
+    int file = cache_open_current(directory, file_name, size, &error);
     close(directory);
     if (file >= 0)
         cache_log("using %s", file_name);

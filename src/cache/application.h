@@ -15,9 +15,9 @@
  */
 #pragma once
 
-#include "base/error.h"
-#include "base/text.h"
 #include "model/thread.h"
+
+#define CACHE_SECTION_LIMIT (256 * MB)
 
 typedef enum { CACHE_JDK, CACHE_APPLICATION, CACHE_LAYER_COUNT } CacheLayer;
 
@@ -41,6 +41,3 @@ void cache_section_save(const char *name, const Bytes *parts, size_t count);
  * everything. */
 typedef void (*CacheSaver)(Thread *self);
 void cache_at_exit(CacheSaver saver);
-
-/* Appends what every file of the cache depends on: this build and the JDK. */
-MUST_USE bool cache_identify_installation(Text *key, Error *error);

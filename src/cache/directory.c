@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <sys/resource.h>
+#include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -168,4 +170,15 @@ void cache_directory_trim(int directory, size_t limit)
         if (is_abandoned || (total += entry->size) > limit)
             unlinkat(directory, entry->name, 0);
     }
+}
+
+bool cache_directory_make_room(int directory, size_t size, Error *error)
+{
+    cache_directory_trim(directory, CACHE_SIZE_LIMIT - MIN(size, CACHE_SIZE_LIMIT));
+    struct statvfs disk;
+    struct rlimit limit;
+    bool is_full = fstatvfs(directory, &disk) == 0 && disk.f_blocks > 0 &&
+                   (uint64_t)disk.f_bavail * disk.f_frsize < size;
+    return (!is_full && getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= size) ||
+           error_set(error, ERROR_IO, "there is no room for it");
 }

@@ -41,3 +41,6 @@ void cache_draft_discard(CacheDraft *draft);
 /* Removes abandoned drafts, and then the least recently used files until the rest fit in `limit`
  * bytes. */
 void cache_directory_trim(int directory, size_t limit);
+
+/* Trims the directory for a new file of `size` bytes. Fails if the disk could not spare them. */
+MUST_USE bool cache_directory_make_room(int directory, size_t size, Error *error);

@@ -11,6 +11,9 @@
 
 #define CHUNK_SIZE (64 * KB)
 
+/* The cache never takes the last of a disk. */
+#define DISK_RESERVE (16 * MB)
+
 /* Whatever has the name, opening it does not block. */
 enum { READ_FLAGS = O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOFOLLOW };
 
@@ -46,19 +49,60 @@ bool cache_file_append(int file, const void *data, size_t size)
 
 /* ---- Digests ---- */
 
+/* A digest is chained through the file's chunks: each is hashed with the digest so far. */
+typedef struct {
+    uint64_t digest;
+    uint8_t data[CHUNK_SIZE];
+} Chunk;
+
+static Chunk *chunk_new(const char *name)
+{
+    Chunk *chunk = xmalloc(sizeof *chunk);
+    chunk->digest = hash_bytes64(name, strlen(name));
+    return chunk;
+}
+
+static void chunk_digest(Chunk *chunk, size_t length)
+{
+    chunk->digest = hash_bytes64(chunk, sizeof chunk->digest + length);
+}
+
 /* Reads a chunk at a time, so that the file does not count towards the process's memory. */
 static bool compute_digest(int file, const char *name, size_t size, uint64_t *digest)
 {
-    AUTO_FREE uint64_t *buffer = xmalloc(sizeof *digest + CHUNK_SIZE);
-    buffer[0] = hash_bytes64(name, strlen(name));
+    AUTO_FREE Chunk *chunk = chunk_new(name);
     for (size_t at = 0; at < size; at += CHUNK_SIZE) {
         size_t length = MIN(size - at, CHUNK_SIZE);
-        if (pread(file, buffer + 1, length, (off_t)at) != (ssize_t)length)
+        if (pread(file, chunk->data, length, (off_t)at) != (ssize_t)length)
             return false;
-        buffer[0] = hash_bytes64(buffer, sizeof *digest + length);
+        chunk_digest(chunk, length);
     }
-    *digest = buffer[0];
+    *digest = chunk->digest;
     return true;
+}
+
+static bool flush_chunk(int file, Chunk *chunk, size_t length)
+{
+    chunk_digest(chunk, length);
+    return cache_file_append(file, chunk->data, length);
+}
+
+static bool write_with_digest(int file, const char *name, const Bytes *parts, size_t count)
+{
+    AUTO_FREE Chunk *chunk = chunk_new(name);
+    size_t length = 0;
+    for (const Bytes *part = parts; part < parts + count; part++) {
+        for (size_t at = 0; at < part->size;) {
+            size_t step = MIN(part->size - at, CHUNK_SIZE - length);
+            memcpy(chunk->data + length, part->data + at, step);
+            at += step;
+            length = (length + step) % CHUNK_SIZE;
+            if (length == 0 && !flush_chunk(file, chunk, CHUNK_SIZE))
+                return false;
+        }
+    }
+    return (length == 0 || flush_chunk(file, chunk, length)) &&
+           cache_file_append(file, &chunk->digest, sizeof chunk->digest);
 }
 
 bool cache_file_finish(int file, const char *name)
@@ -165,13 +209,14 @@ int cache_file_open(int directory, const char *name, size_t *size, Error *error)
 bool cache_file_save(int directory, const char *name, const Bytes *parts, size_t count,
                      Error *error)
 {
+    size_t size = DISK_RESERVE;
+    for (size_t i = 0; i < count; i++)
+        size += parts[i].size;
     CacheDraft draft;
-    if (!cache_draft_open(&draft, directory, error))
+    if (!cache_directory_make_room(directory, size, error) ||
+        !cache_draft_open(&draft, directory, error))
         return false;
-    bool written = true;
-    for (size_t i = 0; written && i < count; i++)
-        written = cache_file_append(draft.file, parts[i].data, parts[i].size);
-    if (written && cache_file_finish(draft.file, name))
+    if (write_with_digest(draft.file, name, parts, count))
         return cache_draft_publish(&draft, name, error);
     error_set(error, ERROR_IO, "%s", strerror(errno));
     cache_draft_discard(&draft);

@@ -2,9 +2,9 @@
 
 #include "base/hash.h"
 #include "base/os.h"
-#include "cache/application.h"
 #include "cache/directory.h"
 #include "cache/file.h"
+#include "cache/installation.h"
 #include "cache/log.h"
 #include "cache/snapshot_file.h"
 #include "jdk/snapshot_library.h"
@@ -32,7 +32,7 @@ static bool choose_name(char name[CACHE_NAME_SIZE], Error *error)
 static int open_or_make(int directory, const char *name, ColdBoot boot, Error *error)
 {
     size_t size;
-    int file = cache_file_open(directory, name, &size, error);
+    int file = cache_open_current(directory, name, &size, error);
     if (file >= 0)
         return file;
     if (error->kind != ERROR_NONE)

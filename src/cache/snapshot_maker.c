@@ -13,7 +13,6 @@
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -139,15 +138,6 @@ static bool run_and_wait(int file, const char *name, ColdBoot boot, Outcome *out
     return child > 0;
 }
 
-static bool has_room(int directory)
-{
-    struct statvfs disk;
-    struct rlimit limit;
-    bool is_full = fstatvfs(directory, &disk) == 0 && disk.f_blocks > 0 &&
-                   (uint64_t)disk.f_bavail * disk.f_frsize < ROOM_NEEDED;
-    return !is_full && getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur >= ROOM_NEEDED;
-}
-
 static bool has_failed_lately(int directory, const char *marker)
 {
     struct stat status;
@@ -180,9 +170,8 @@ bool snapshot_make(int directory, const char *name, ColdBoot boot, Error *error)
     AUTO_FREE char *marker = text_format("%s.failed", name);
     if (options.share == SHARE_AUTO && has_failed_lately(directory, marker))
         return error_set(error, ERROR_IO, "an attempt within the last hour failed");
-    cache_directory_trim(directory, CACHE_SIZE_LIMIT - ROOM_NEEDED);
-    if (!has_room(directory))
-        return error_set(error, ERROR_IO, "there is no room for it");
+    if (!cache_directory_make_room(directory, ROOM_NEEDED, error))
+        return false;
     CacheDraft draft;
     if (!cache_draft_open(&draft, directory, error))
         return false;

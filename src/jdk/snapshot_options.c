@@ -171,6 +171,7 @@ bool jdk_snapshot_key(Text *key, Error *error)
         return error_set(error, ERROR_INVALID_ARGUMENT, "the boot class path is extended");
     if (options.heap_maximum < SMALLEST_HEAP)
         return error_set(error, ERROR_INVALID_ARGUMENT, "the heap is too small");
+    add_text(key, options.java_home);
     add_flags(key);
     add_locale(key);
     add_text(key, gnu_get_libc_version()); /* libnio reports which functions it has */
@@ -213,6 +214,7 @@ Options jdk_snapshot_neutral_options(void)
         .preview = options.preview,
         .assert_system = options.assert_system,
         .reduce_signals = options.reduce_signals,
+        .share = SHARE_OFF,
         .interpret_only = true,
     };
     for (size_t i = 0; i < COUNT_OF(placeholders); i++)

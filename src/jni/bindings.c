@@ -1,4 +1,5 @@
 #include "jni/bindings.h"
+#include "model/cache_upcalls.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -200,7 +201,8 @@ MAY_GC static NOINLINE bool bind(Thread *self, Method *method)
     if (!function && !(function = find_by_name(self, method)))
         return false;
     log_if_initializer(method);
-    set_function(binding, method, function);
+    set_function(binding, method,
+                 is_boot_method(method) ? cache_wrap_native(method, function) : function);
     return true;
 }
 

@@ -10,6 +10,7 @@
 #include "link/dispatch.h"
 #include "link/modules.h"
 #include "link/state.h"
+#include "model/cache_upcalls.h"
 #include "model/upcalls.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
@@ -35,6 +36,11 @@ void link_set_transformer(Transformer function)
     STORE_RELEASE(&transformer, function);
 }
 
+bool link_has_transformer(void)
+{
+    return LOAD_ACQUIRE(&transformer) != NULL;
+}
+
 static bool is_privileged(const Loader *loader)
 {
     return loader->kind == LOADER_BOOT || loader->kind == LOADER_PLATFORM;
@@ -56,11 +62,10 @@ static bool check_name(Thread *self, const ClassDefinition *definition, const ch
     return true;
 }
 
-NOINLINE const ClassImage *link_parse(Thread *self, Arena *scratch,
-                                      const ClassDefinition *definition, bool is_agents)
+static ParseOptions parse_options_of(const ClassDefinition *definition, bool is_agents)
 {
     bool is_boot = definition->loader->kind == LOADER_BOOT;
-    ParseOptions parse_options = {
+    return (ParseOptions){
         .name = definition->name,
         .newest_major = (uint16_t)MAJOR_VERSION_OF(vm->release),
         .preview_enabled = options.preview,
@@ -68,10 +73,32 @@ NOINLINE const ClassImage *link_parse(Thread *self, Arena *scratch,
                    (options.verify == VERIFY_REMOTE && is_boot && !is_agents),
         .vm_annotations = definition->vm_annotations || is_privileged(definition->loader),
     };
+}
+
+NOINLINE const ClassImage *link_parse(Thread *self, Arena *scratch,
+                                      const ClassDefinition *definition, bool is_agents)
+{
+    ParseOptions parse_options = parse_options_of(definition, is_agents);
     Error error;
     const ClassImage *image = classfile_parse(scratch, definition->bytes, &parse_options, &error);
     if (!image)
         link_throw(self, &error);
+    return image;
+}
+
+/* Sets `definition->saved` if that is where the image is. */
+static const ClassImage *find_or_parse(Thread *self, Arena *scratch, ClassDefinition *definition,
+                                       bool is_agents)
+{
+    if (!definition->saved) {
+        ParseOptions parse_options = parse_options_of(definition, is_agents);
+        definition->saved = cache_find_image(classfile_digest(definition->bytes, &parse_options));
+    }
+    if (definition->saved)
+        return definition->saved;
+    const ClassImage *image = link_parse(self, scratch, definition, is_agents);
+    if (image)
+        cache_note_image(image);
     return image;
 }
 
@@ -217,7 +244,11 @@ static uint16_t inherent_flags(const Class *cls)
 
 static uint64_t derive_key(const Class *cls)
 {
-    uint64_t key = hash_combine(cls->image->digest, cls->flags & (CLASS_HIDDEN | CLASS_UNCHECKED));
+    uint64_t treatment = cls->flags & (CLASS_HIDDEN | CLASS_UNCHECKED);
+    treatment = 2 * treatment + (cls->loader->host == vm->boot_loader);
+    for (const Class *super = cls->super; super; super = super->super)
+        treatment = 3 * treatment + access_same_package(cls, super);
+    uint64_t key = hash_combine(cls->image->digest, treatment);
     for (uint32_t i = 0; i < cls->interface_count; i++)
         key = hash_combine(key, cls->interfaces[i]->key);
     return hash_combine(key, cls->super ? cls->super->key : 0) | 1;
@@ -237,12 +268,13 @@ static const ClassImage *keep_image(Loader *loader, const ClassImage *image)
 static void settle_draft(Class *draft, const ClassDefinition *definition)
 {
     Loader *loader = draft->loader;
-    draft->image = keep_image(loader, draft->image);
+    if (!definition->saved)
+        draft->image = keep_image(loader, draft->image);
     draft->interfaces =
         copy_into(loader, draft->interfaces, draft->interface_count * sizeof(Class *));
     draft->resolved = loader_alloc(loader, draft->image->pool_count * sizeof *draft->resolved);
     if (definition->hidden) {
-        AUTO_FREE char *name = text_format("%s+0x%016zx", draft->name, (size_t)draft->image);
+        AUTO_FREE char *name = text_format("%s+0x%016zx", draft->name, (size_t)draft->resolved);
         draft->name = loader_copy_text(loader, name);
         draft->flags |= CLASS_HIDDEN;
     } else {
@@ -374,14 +406,15 @@ static Class *derive(Thread *self, const ClassDefinition *definition, bool accep
     if (!loader->permanent || (definition->hidden && !definition->strong))
         unload_account(self, definition->bytes.size);
     SCRATCH_ARENA(scratch);
-    Transformer transform = definition->hidden ? NULL : LOAD_ACQUIRE(&transformer);
+    Transformer transform =
+        definition->hidden || definition->saved ? NULL : LOAD_ACQUIRE(&transformer);
     Transformed changed = {.file = definition->bytes};
     if (UNLIKELY(transform))
         changed = transform(self, &scratch, definition);
     ClassDefinition parsed = *definition;
     parsed.bytes = changed.file;
     const ClassImage *image =
-        link_parse(self, &scratch, &parsed, changed.file.data != definition->bytes.data);
+        find_or_parse(self, &scratch, &parsed, changed.file.data != definition->bytes.data);
     if (!image || !check_name(self, definition, image_name(image)))
         return NULL;
     Class draft = {
@@ -396,12 +429,12 @@ static Class *derive(Thread *self, const ClassDefinition *definition, bool accep
     if (!load_supertypes(self, &draft, definition->hidden))
         return NULL;
     if (definition->hidden)
-        return create(self, &scratch, &draft, definition);
+        return create(self, &scratch, &draft, &parsed);
 
     Class *first = link_find_loaded(loader, draft.name);
     if (!first) {
         draft.source = link_keep_source(loader, changed.source);
-        Class *cls = create(self, &scratch, &draft, definition);
+        Class *cls = create(self, &scratch, &draft, &parsed);
         first = cls ? link_record(self, loader, cls) : NULL;
         if (!first || first == cls)
             return first;

@@ -1,55 +1,8 @@
 /* Linking (JVMS 5.4). Both of its steps can be repeated, so threads that race need no lock. */
-#include "link/access.h"
 #include "link/constraints.h"
 #include "link/initialize.h"
 #include "link/state.h"
 #include "runtime/exceptions.h"
-#include "verify/verify.h"
-
-typedef struct {
-    Thread *self;
-    Class *cls;
-} Verification;
-
-static VerifyClass host_load(void *context, const char *name)
-{
-    const Verification *verification = context;
-    return link_load(verification->self, verification->cls->loader, name);
-}
-
-static VerifyClassInfo host_describe(UNUSED void *context, VerifyClass handle)
-{
-    const Class *cls = handle;
-    return (VerifyClassInfo){image_name(cls->image), cls->super, class_is_interface(cls)};
-}
-
-static bool host_is_protected_elsewhere(void *context, VerifyClass handle, const char *name,
-                                        const char *descriptor)
-{
-    const Verification *verification = context;
-    bool is_method = descriptor[0] == '(';
-    for (const Class *cls = handle; cls; cls = cls->super) {
-        const Method *method = is_method ? class_declared_method(cls, name, descriptor) : NULL;
-        const Field *field = is_method ? NULL : class_declared_field(cls, name, descriptor);
-        if (method || field)
-            return ((method ? method->access : field->access) & ACC_PROTECTED) &&
-                   !access_same_package(cls, verification->cls);
-    }
-    return false;
-}
-
-NOINLINE bool link_verify(Thread *self, Class *cls, const ClassImage *image)
-{
-    if (options.verify == VERIFY_NONE || (cls->flags & CLASS_UNCHECKED))
-        return true;
-    Verification verification = {self, cls};
-    VerifyHost host = {&verification, cls, host_load, host_describe, host_is_protected_elsewhere};
-    Error error;
-    if (verify_class(image, &host, &error))
-        return true;
-    link_throw(self, &error);
-    return false;
-}
 
 /* JVMS 5.4.2: a method and one that is selected for it must mean the same by their descriptor. */
 static bool constrain_selection(Thread *self, const Class *cls, const Method *selected,

@@ -1,10 +1,12 @@
 /* Finding classes by name (JVMS 5.3.1, 5.3.2). */
 #include "link/loading.h"
 
+#include "base/hash.h"
 #include "link/boot_path.h"
 #include "link/constraints.h"
 #include "link/modules.h"
 #include "link/state.h"
+#include "model/cache_upcalls.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
@@ -129,6 +131,37 @@ Class *link_record(Thread *self, Loader *loader, Class *cls)
 
 /* The search_ functions return NULL without throwing when there is simply no such class. */
 
+/* The cache belongs to one JDK, so names determine the classes in its module image. */
+static uint64_t origin_in_module(const Module *module, const ClassDefinition *definition)
+{
+    if (!module->name || options.patches.count > 0 || link_has_transformer())
+        return 0;
+    uint64_t place = hash_combine(hash_text(module->name), definition->loader->kind);
+    return hash_combine(place, hash_bytes64(definition->name, strlen(definition->name)));
+}
+
+Class *link_search_module(Thread *self, const Module *module, ClassDefinition *definition)
+{
+    uint64_t origin = origin_in_module(module, definition);
+    if (origin && (definition->saved = cache_find_origin(origin))) {
+        definition->source = module->location ? module->location : module->name;
+        return link_define_found(self, definition);
+    }
+    SCRATCH_ARENA(scratch);
+    Error error;
+    definition->source =
+        boot_path_read(self, &scratch, module, definition->name, &definition->bytes, &error);
+    if (!definition->source) {
+        if (error.kind != ERROR_NONE)
+            link_throw(self, &error);
+        return NULL;
+    }
+    Class *cls = link_define_found(self, definition);
+    if (cls && origin && !link_has_transformer())
+        cache_note_origin(origin, cls->image->digest);
+    return cls;
+}
+
 static Class *search_boot_loader(Thread *self, const char *name)
 {
     Loader *boot = vm->boot_loader;
@@ -138,17 +171,7 @@ static Class *search_boot_loader(Thread *self, const char *name)
         module = vm->link->base_module;
     if (!class_name_is_valid(name, NAMES_UNQUALIFIED))
         return NULL;
-
-    SCRATCH_ARENA(scratch);
-    Error error;
-    ClassDefinition definition = {.loader = boot, .name = name};
-    definition.source = boot_path_read(self, &scratch, module, name, &definition.bytes, &error);
-    if (!definition.source) {
-        if (error.kind != ERROR_NONE)
-            link_throw(self, &error);
-        return NULL;
-    }
-    return link_define_found(self, &definition);
+    return link_search_module(self, module, &(ClassDefinition){.loader = boot, .name = name});
 }
 
 static Class *ask_loader(Thread *self, Loader *loader, Handle object, const char *name)
@@ -170,10 +193,20 @@ static Class *ask_loader(Thread *self, Loader *loader, Handle object, const char
     return link_record(self, loader, cls);
 }
 
+static Class *search_built_in_loader(Thread *self, Loader *loader, Handle object, const char *name)
+{
+    Class *cls = built_in_load(self, loader, name);
+    if (!cls && (cls = ask_loader(self, loader, object, name)) && cls->loader == loader)
+        built_in_learn(cls);
+    return cls;
+}
+
 static Class *search_user_loader(Thread *self, Loader *loader, const char *name)
 {
     HANDLE_SCOPE(self);
     Handle object = handle_new(self, handle_get(loader->object));
+    if (loader->permanent)
+        return search_built_in_loader(self, loader, object, name);
     if (loader->parallel_capable)
         return ask_loader(self, loader, object, name);
     monitor_enter(self, handle_get(object));

@@ -35,8 +35,9 @@ MAY_GC Class *link_array_class(Thread *self, Class *element);
 
 typedef struct {
     Loader *loader;
-    const char *name; /* the name expected, or NULL */
-    Bytes bytes;      /* outside the heap */
+    const char *name;        /* the name expected, or NULL */
+    Bytes bytes;             /* outside the heap */
+    const ClassImage *saved; /* from the cache, in place of the bytes; or NULL */
     Handle protection_domain;
     const char *source; /* for the log, or NULL */
     bool hidden;

@@ -57,7 +57,24 @@ MAY_GC COLD void link_throw(Thread *self, const Error *error);
 /* Throws StackOverflowError if a recursion has used up the C stack. */
 MAY_GC bool link_check_stack(Thread *self);
 
+/* Finds a class of the boot loader, or of a module of the JDK in a built-in loader, and defines it.
+ * The definition lacks only its contents. Returns NULL without throwing if there is none.
+ */
+MAY_GC Class *link_search_module(Thread *self, const Module *module, ClassDefinition *definition);
+
+/* ---- built_in.c ---- */
+
+/* Does what the platform or application loader would do if asked for the name, where that is
+ * certain. Otherwise, and on any failure, returns NULL without throwing. */
+MAY_GC Class *built_in_load(Thread *self, Loader *loader, const char *name);
+
+/* Learns from a class that such a loader has just returned. */
+void built_in_learn(const Class *cls);
+
 /* ---- define.c ---- */
+
+/* Whether agents see class files, which then have to be read. */
+bool link_has_transformer(void);
 
 /* As link_define, but a class that another thread has defined meanwhile is no error. */
 MAY_GC Class *link_define_found(Thread *self, const ClassDefinition *definition);
@@ -66,7 +83,7 @@ MAY_GC Class *link_define_found(Thread *self, const ClassDefinition *definition)
 MAY_GC const ClassImage *link_parse(Thread *self, Arena *scratch, const ClassDefinition *definition,
                                     bool is_agents);
 
-/* ---- linking.c ---- */
+/* ---- verification.c ---- */
 
 /* Verifies `image` as the code of `cls`, whichever loader defined that. */
 MAY_GC bool link_verify(Thread *self, Class *cls, const ClassImage *image);

@@ -13,7 +13,7 @@ public final class Harness {
             System.err.println("usage: Harness KERNEL [ROUNDS [SECONDS]]");
             System.exit(2);
         }
-        Kernel kernel = (Kernel) Class.forName(args[0]).getDeclaredConstructor().newInstance();
+        Kernel kernel = make(args[0].split("/"));
         int rounds = args.length > 1 ? Integer.parseInt(args[1]) : 100;
         double seconds = args.length > 2 ? Double.parseDouble(args[2]) : 1.5;
 
@@ -29,6 +29,14 @@ public final class Harness {
             }
         }
         System.out.println(args[0] + " " + best + " " + Long.toHexString(checksum));
+    }
+
+    /** The name is a class, and for an item of the width list its size too. */
+    private static Kernel make(String[] name) throws ReflectiveOperationException {
+        Class<? extends Kernel> type = Class.forName(name[0]).asSubclass(Kernel.class);
+        return name.length == 1
+                ? type.getDeclaredConstructor().newInstance()
+                : type.getDeclaredConstructor(Size.class).newInstance(Size.valueOf(name[1]));
     }
 
     private static long iterate(Kernel kernel, int rounds) {

@@ -21,6 +21,7 @@ ROOT = BENCH.parent
 OUTPUT = ROOT / "build" / "bench"
 APPS = ROOT / "tests" / "apps" / "apps"
 APP_PASSED = re.compile(r"^\S+ +ok +([\d.]+) s", re.MULTILINE)
+WIDTH_ITEM = re.compile(r"^final class (\w+) extends", re.MULTILINE)
 KERNEL_TIMEOUT = 120
 HELLO_RUNS = 40
 VIRTUAL_THREADS = 1_000_000
@@ -121,6 +122,14 @@ def foreign(setup: Setup) -> Iterator[Measurement]:
     return kernels(setup, folder="foreign")
 
 
+def width(setup: Setup) -> Iterator[Measurement]:
+    sources = sorted(BENCH.glob("width/*.java"))
+    jar = build_jar(setup.jdk, "width.jar", "Harness", [*BENCH.glob("*.java"), *sources])
+    items = [item for source in sources for item in WIDTH_ITEM.findall(source.read_text())]
+    for name in (f"{item}/{size}" for item in chosen(setup, items) for size in ("small", "large")):
+        yield kernel(name, ["-jar", jar, name, "4", "1"])
+
+
 def app(setup: Setup, name: str, flags: str) -> Measurement:
     def take(vm: Path) -> float:
         options = [f"--java={vm}", f"--jdk={setup.jdk}", f"--flags={flags}"]
@@ -199,6 +208,7 @@ ROWS = {
     "hello": Row("Hello World from a jar", hello, has_mean=False),
     "reflection": Row("JDK 25, reflection", reflection, has_mean=False, release="25"),
     "foreign": Row("JDK 25, calls to and from C", foreign, has_mean=False, release="25"),
+    "width": Row("JDK 25, the width list", width, release="25"),
     "threads": Row("JDK 25, virtual threads", virtual_threads, has_mean=False, release="25"),
 }
 

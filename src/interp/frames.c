@@ -72,7 +72,7 @@ static void visit_operands(Code *code, const Site *site, Frame frame, RefVisitor
     int32_t first_argument = frame.pc & PC_TAGS ? INT32_MIN : code->words[site->word].a;
     for (uint32_t at = site->stack; at; at = refs[at].below) {
         int32_t slot = bottom - refs[at].position;
-        if (slot > first_argument)
+        if (slot > first_argument && refs[at].type == TYPE_REFERENCE)
             visitor->visit(visitor, &frame.fp[slot].ref);
     }
 }

@@ -45,9 +45,12 @@ static uint32_t stack_refs(Translator *t)
         uint32_t position = t->refs_known;
         Operand *operand = &t->stack[position];
         operand->refs = position ? operand[-1].refs : 0;
-        if (operand->is_ref && operand->state == OPERAND_STORED) {
+        bool is_listed =
+            translator_steps(t) ? operand->type != TYPE_NONE : operand->type == TYPE_REFERENCE;
+        if (is_listed && operand->state == OPERAND_STORED) {
             VECTOR_PUSH_IN(t->arena, &t->stack_refs,
-                           (StackRef){(uint16_t)position, operand->subroutine, operand->refs});
+                           (StackRef){(uint16_t)position, operand->subroutine,
+                                      operand->refs & 0xffffff, operand->type});
             operand->refs = t->stack_refs.count - 1;
         }
     }
@@ -133,7 +136,7 @@ static void push_slot(Translator *t, Operand operand)
 
 static void push_value(Translator *t, JavaType type, Operand operand)
 {
-    operand.is_ref = type == TYPE_REFERENCE;
+    operand.type = type;
     if (type != TYPE_VOID)
         push_slot(t, operand);
     if (type_slots(type) == 2)
@@ -295,7 +298,7 @@ void operands_restore(Translator *t, StackShape shape)
         const StackRef *top = &t->stack_refs.items[refs];
         t->stack[position] = (Operand){.refs = refs};
         if (refs && top->position == position) {
-            t->stack[position].is_ref = true;
+            t->stack[position].type = top->type;
             t->stack[position].subroutine = top->subroutine;
             refs = top->below;
         }

@@ -92,3 +92,14 @@ const Site *site_resuming(Code *plain, uint32_t bci)
 {
     return find(plain, bci, SITE_CATCH, false);
 }
+
+const Slot *site_local_ref(Code *code, const Site *site, const Slot *fp, uint32_t local)
+{
+    const Slot *slot = fp + code->locals_span - local;
+    if (code->flags & CODE_HAS_SHADOWS)
+        return slot - code_method(code)->info->max_locals;
+    const SiteTable *table = sites_of(code);
+    bool is_ref = local < table->tracked_locals &&
+                  (table->local_bits[site->locals + local / 64] >> local % 64 & 1);
+    return is_ref ? slot : NULL;
+}

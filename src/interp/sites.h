@@ -18,12 +18,14 @@ typedef enum __attribute__((packed)) {
     SITE_CATCH,
 } SiteKind;
 
-/* A list of the operand stack's references, top first. Lists share their tails; node 0 ends them.
+/* A list of the operand stack's references, top first; of all its values, for the stepper. Lists
+ * share their tails; node 0 ends them.
  */
 typedef struct {
     uint16_t position;
     uint16_t subroutine; /* for a return address, the label that was called */
-    uint32_t below;
+    uint32_t below : 24;
+    JavaType type : 8;
 } StackRef;
 
 typedef struct {
@@ -54,6 +56,9 @@ const Site *site_at(Code *code, uint32_t bci, SiteKind kind);
 
 /* Where plain code starts the instruction at `bci`. */
 const Site *site_resuming(Code *plain, uint32_t bci);
+
+/* Where a local's reference is at the site; NULL if the local holds none there. */
+const Slot *site_local_ref(Code *code, const Site *site, const Slot *fp, uint32_t local);
 
 static inline uint32_t code_pc_offset(const Code *code, uintptr_t pc)
 {

@@ -10,6 +10,7 @@
 #include "base/vector.h"
 #include "classfile/bytecode.h"
 #include "interp/sites.h"
+#include "model/events.h"
 
 typedef enum __attribute__((packed)) {
     OPERAND_STORED,
@@ -19,7 +20,7 @@ typedef enum __attribute__((packed)) {
 
 typedef struct {
     OperandState state;
-    bool is_ref;
+    JavaType type;       /* TYPE_NONE for the second slot of a value, or if it is not known */
     int16_t source;      /* of a copy: a local, or a stored operand further down */
     uint16_t subroutine; /* of a return address */
     uint32_t refs;       /* the StackRef list up to here, if below `refs_known` */
@@ -102,6 +103,12 @@ uint32_t local_refs_compute(const Translator *t, SiteTable *table);
 static inline bool translator_fuses(const Translator *t)
 {
     return !(t->flags & CODE_PLAIN);
+}
+
+/* With a stepper there is no compiler, so the plain translation is the stepper's. */
+static inline bool translator_steps(const Translator *t)
+{
+    return !translator_fuses(t) && trace_options.step;
 }
 
 static inline uint32_t emit_word(Translator *t, Word word)

@@ -5,6 +5,7 @@
 #include "jni/jvmti.h"
 #include "link/initialize.h"
 #include "link/loading.h"
+#include "model/events.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 
@@ -111,12 +112,14 @@ void jdk_shut_down(Thread *self)
     exception_take(self);
     thread_enter_safe(self);
     jvmti_post_death();
+    trace_finish();
     thread_leave_safe(self);
 }
 
 void jdk_halt(int status)
 {
     jvmti_post_death();
+    trace_finish();
     if (options.exit_hook)
         options.exit_hook(status);
     exit(status);

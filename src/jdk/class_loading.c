@@ -7,6 +7,7 @@
 #include "link/jimage.h"
 #include "link/loading.h"
 #include "link/modules.h"
+#include "model/events.h"
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"
 #include "runtime/strings.h"
@@ -45,6 +46,7 @@ JVM_EXPORT jclass JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name)
     if (!name)
         return NULL;
     AUTO_FREE char *text = class_name_internalize(string_to_text(jni_ref(name)));
+    event_loader_asked(loader_of(jni_ref(loader)), text);
     return jni_local_class(self, link_find_loaded(loader_of(jni_ref(loader)), text));
 }
 

@@ -11,6 +11,7 @@
 #include "link/modules.h"
 #include "link/state.h"
 #include "model/cache_upcalls.h"
+#include "model/events.h"
 #include "model/upcalls.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
@@ -361,6 +362,7 @@ void link_log_class(const Class *cls, const char *source)
 
 static Class *create(Thread *self, Arena *scratch, Class *draft, const ClassDefinition *definition)
 {
+    EVENT_SPAN(EVENT_PREPARE, NULL, NULL);
     bool has_own_loader = definition->hidden && !definition->strong;
     if (has_own_loader)
         draft->loader = loader_new(draft->loader);
@@ -380,6 +382,7 @@ static Class *create(Thread *self, Arena *scratch, Class *draft, const ClassDefi
     if (!furnish_mirror(self, cls, definition))
         return NULL;
     join_hierarchy(cls);
+    span.cls = cls;
     if (vm->throwable_class)
         jit_class_added(self, cls);
     if (cls->loader == vm->boot_loader && !cls->package->source)
@@ -400,7 +403,7 @@ static COLD Class *fail_duplicate(Thread *self, const Loader *loader, const Clas
     return NULL;
 }
 
-static Class *derive(Thread *self, const ClassDefinition *definition, bool accept_first)
+static Class *derive_class(Thread *self, const ClassDefinition *definition, bool accept_first)
 {
     Loader *loader = definition->loader->host;
     if (!loader->permanent || (definition->hidden && !definition->strong))
@@ -440,6 +443,14 @@ static Class *derive(Thread *self, const ClassDefinition *definition, bool accep
             return first;
     }
     return accept_first ? first : fail_duplicate(self, loader, first);
+}
+
+static Class *derive(Thread *self, const ClassDefinition *definition, bool accept_first)
+{
+    EVENT_SPAN(EVENT_LOAD, NULL, definition->source);
+    Class *cls = derive_class(self, definition, accept_first);
+    span.cls = cls;
+    return cls;
 }
 
 Class *link_define_found(Thread *self, const ClassDefinition *definition)

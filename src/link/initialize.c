@@ -8,6 +8,7 @@
 
 #include "gc/allocate.h"
 #include "link/state.h"
+#include "model/events.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"
@@ -170,6 +171,7 @@ static COLD bool fail_erroneous(Thread *self, const Class *cls)
 
 static bool run_initializer(Thread *self, Class *cls)
 {
+    EVENT_SPAN(EVENT_INITIALIZE, cls, NULL);
     if (assign_constants(self, cls) && initialize_supertypes(self, cls)) {
         Method *initializer = class_declared_method(cls, "<clinit>", "()V");
         if (initializer && method_is_static(initializer))

@@ -2,6 +2,7 @@
 #include "link/constraints.h"
 #include "link/initialize.h"
 #include "link/state.h"
+#include "model/events.h"
 #include "runtime/exceptions.h"
 
 /* JVMS 5.4.2: a method and one that is selected for it must mean the same by their descriptor. */

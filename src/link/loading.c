@@ -7,6 +7,7 @@
 #include "link/modules.h"
 #include "link/state.h"
 #include "model/cache_upcalls.h"
+#include "model/events.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
@@ -165,6 +166,7 @@ Class *link_search_module(Thread *self, const Module *module, ClassDefinition *d
 static Class *search_boot_loader(Thread *self, const char *name)
 {
     Loader *boot = vm->boot_loader;
+    event_loader_asked(boot, name);
     const Package *package = package_find(boot, name, package_name_length(name));
     const Module *module = package ? package->module : boot->unnamed_module;
     if (!vm->link->base_module->object.slot)
@@ -177,6 +179,8 @@ static Class *search_boot_loader(Thread *self, const char *name)
 static Class *ask_loader(Thread *self, Loader *loader, Handle object, const char *name)
 {
     AUTO_FREE char *external = class_name_external(name);
+    EVENT_SPAN(EVENT_SEARCH, NULL, external);
+    event_loader_asked(loader, name);
     Handle string = handle_new(self, string_from_text(self, external));
     if (exception_pending(self))
         return NULL;

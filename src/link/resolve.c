@@ -5,6 +5,7 @@
 #include "link/access.h"
 #include "link/entries.h"
 #include "link/state.h"
+#include "model/events.h"
 #include "model/intrinsics.h"
 #include "model/upcalls.h"
 #include "runtime/exceptions.h"
@@ -72,6 +73,7 @@ static uint32_t resolve_entry(Thread *self, Class *from, uint16_t index, Resolve
     uint32_t entry = LOAD_ACQUIRE(&from->resolved[index]);
     if (entry)
         return entry & ENTRY_FAILED ? adopt(self, entry, 0) : entry;
+    EVENT_SPAN(EVENT_RESOLVE, from, NULL);
     entry = resolver(self, from, index);
     if (!entry)
         entry = capture_failure(self, from);
@@ -238,6 +240,7 @@ const LinkedCall *resolve_call_site(Thread *self, Method *from, uint32_t bci, ui
     uint32_t entry = site_entry(from, bci);
     if (entry)
         return meta_unpack(adopt(self, entry, 0));
+    EVENT_SPAN(EVENT_RESOLVE, from->owner, NULL);
     entry = link_site(self, from->owner, index);
     return entry ? meta_unpack(adopt(self, site_publish(from, bci, entry), entry)) : NULL;
 }

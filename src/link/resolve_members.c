@@ -5,6 +5,7 @@
 #include "link/dispatch.h"
 #include "link/entries.h"
 #include "link/state.h"
+#include "model/events.h"
 #include "model/upcalls.h"
 #include "runtime/exceptions.h"
 
@@ -158,6 +159,7 @@ Field *resolve_field(Thread *self, const Method *from, uint16_t index, Opcode op
     Field *field = resolved_field(from, index, opcode);
     if (field)
         return field;
+    EVENT_SPAN(EVENT_RESOLVE, from->owner, NULL);
     MemberRef ref = image_member_ref(from->owner->image, index);
     Class *named = resolve_class(self, from->owner, ref.class_index);
     field = named ? resolve_field_in(self, from->owner, named, ref.name, ref.descriptor) : NULL;
@@ -328,6 +330,7 @@ Method *resolve_method(Thread *self, Class *from, uint16_t index, Opcode opcode)
     Method *method = resolved_method(from, index, opcode);
     if (method)
         return method;
+    EVENT_SPAN(EVENT_RESOLVE, from, NULL);
     MemberRef ref = image_member_ref(from->image, index);
     Class *named = resolve_class(self, from, ref.class_index);
     if (!named)

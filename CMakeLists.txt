@@ -68,6 +68,9 @@ set(exports "${PROJECT_SOURCE_DIR}/cmake/libjvm.map")
 add_library(jvm SHARED $<TARGET_OBJECTS:vm_objects>)
 target_link_libraries(jvm PRIVATE ${vm_libraries})
 target_link_options(jvm PRIVATE LINKER:-Bsymbolic "LINKER:--version-script=${exports}")
+if(NOT IBRIK_SANITIZE) # clang leaves a sanitizer's runtime to the executable.
+    target_link_options(jvm PRIVATE LINKER:--no-undefined)
+endif()
 set_target_properties(jvm PROPERTIES LIBRARY_OUTPUT_DIRECTORY lib/ibrik LINK_DEPENDS "${exports}")
 
 include(cmake/Training.cmake)

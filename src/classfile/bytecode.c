@@ -43,16 +43,16 @@ uint32_t bytecode_checked_length(const uint8_t *code, uint32_t code_length, uint
 const Shuffle *opcode_shuffle(Opcode opcode)
 {
     static const Shuffle shuffles[] = {
-        [OP_pop - OP_pop] = {1, 0, {0}},
-        [OP_pop2 - OP_pop] = {2, 0, {0}},
-        [OP_dup - OP_pop] = {1, 2, {0, 0}},
-        [OP_dup_x1 - OP_pop] = {2, 3, {1, 0, 1}},
-        [OP_dup_x2 - OP_pop] = {3, 4, {2, 0, 1, 2}},
-        [OP_dup2 - OP_pop] = {2, 4, {0, 1, 0, 1}},
-        [OP_dup2_x1 - OP_pop] = {3, 5, {1, 2, 0, 1, 2}},
-        [OP_dup2_x2 - OP_pop] = {4, 6, {2, 3, 0, 1, 2, 3}},
-        [OP_swap - OP_pop] = {2, 2, {1, 0}},
+        [OP_pop] = {1, 0, {0}},
+        [OP_pop2] = {2, 0, {0}},
+        [OP_dup] = {1, 2, {0, 0}},
+        [OP_dup_x1] = {2, 3, {1, 0, 1}},
+        [OP_dup_x2] = {3, 4, {2, 0, 1, 2}},
+        [OP_dup2] = {2, 4, {0, 1, 0, 1}},
+        [OP_dup2_x1] = {3, 5, {1, 2, 0, 1, 2}},
+        [OP_dup2_x2] = {4, 6, {2, 3, 0, 1, 2, 3}},
+        [OP_swap] = {2, 2, {1, 0}},
     };
     ASSERT(opcode_has(opcode, OP_SHUFFLES));
-    return &shuffles[opcode - OP_pop];
+    return &shuffles[opcode];
 }

@@ -27,8 +27,7 @@ static bool assertions_enabled(const Class *cls)
     bool enabled =
         cls->loader->host == vm->boot_loader ? options.assert_system : options.assert_user;
     size_t closest = 1;
-    VECTOR_FOR_EACH(rule, &options.assertion_rules)
-    {
+    VECTOR_FOR_EACH(rule, &options.assertion_rules) {
         size_t closeness = specificity(rule, cls->name);
         if (closeness >= closest) {
             closest = closeness;
@@ -60,8 +59,7 @@ static MAY_GC bool list_rules(Thread *self, Handle directives, bool of_packages,
     const char **names = ARENA_ARRAY(&arena, const char *, options.assertion_rules.count + 1);
     bool *enabled = ARENA_ARRAY(&arena, bool, options.assertion_rules.count + 1);
     uint32_t count = 0;
-    VECTOR_FOR_EACH(rule, &options.assertion_rules)
-    {
+    VECTOR_FOR_EACH(rule, &options.assertion_rules) {
         if (rule->is_package == of_packages) {
             names[count] = rule->name;
             enabled[count++] = rule->enabled;

@@ -53,7 +53,7 @@ JVM_EXPORT jclass JVM_FindLoadedClass(JNIEnv *env, jobject loader, jstring name)
 JVM_EXPORT jclass JVM_FindPrimitiveClass(JNIEnv *env, const char *name)
 {
     JNI_ENTER(env);
-    for (JavaType type = TYPE_BOOLEAN; type < TYPE_COUNT; type++)
+    for (int type = TYPE_BOOLEAN; type < TYPE_COUNT; type++)
         if (type != TYPE_REFERENCE && strcmp(type_name(type), name) == 0)
             return jni_local_class(self, vm->primitive_classes[type]);
     exception_throw(self, LANG(ClassNotFoundException), "%s", name);

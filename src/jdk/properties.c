@@ -80,8 +80,7 @@ Properties properties_collect(Arena *arena)
     Properties all = {0};
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
         VECTOR_PUSH_IN(arena, &all, defaults[i]);
-    VECTOR_FOR_EACH(property, &options.properties)
-    {
+    VECTOR_FOR_EACH(property, &options.properties) {
         VECTOR_PUSH_IN(arena, &all, *property);
     }
     for (size_t i = 0; i < COUNT_OF(fixed); i++) {
@@ -98,8 +97,7 @@ JVM_EXPORT jobjectArray JVM_GetProperties(JNIEnv *env)
     SCRATCH_ARENA(arena);
     Properties all = properties_collect(&arena);
     VECTOR(const char *) texts = {0};
-    VECTOR_FOR_EACH(property, &all)
-    {
+    VECTOR_FOR_EACH(property, &all) {
         VECTOR_PUSH_IN(&arena, &texts, property->key);
         VECTOR_PUSH_IN(&arena, &texts, property->value);
     }
@@ -138,8 +136,7 @@ JVM_EXPORT jobject JVM_InitAgentProperties(JNIEnv *env, jobject properties)
 {
     JNI_ENTER(env);
     SCOPED_TEXT(arguments);
-    VECTOR_FOR_EACH(argument, &options.arguments)
-    {
+    VECTOR_FOR_EACH(argument, &options.arguments) {
         text_printf(&arguments, "%s%s", arguments.length ? " " : "", *argument);
     }
     const char *command = properties_option("sun.java.command");

@@ -145,8 +145,11 @@ static void *set_handler(int signal, void *handler)
         return SIG_IGN;
     if (handler == HANDLER_JAVA && !ensure_listener())
         return HANDLER_REFUSED;
-    sighandler_t earlier = install(signal, handler == HANDLER_JAVA ? on_signal : handler);
-    return earlier == SIG_ERR ? HANDLER_REFUSED : earlier == on_signal ? HANDLER_JAVA : earlier;
+    sighandler_t wanted = handler == HANDLER_JAVA ? on_signal : (sighandler_t)handler;
+    sighandler_t earlier = install(signal, wanted);
+    if (earlier == SIG_ERR)
+        return HANDLER_REFUSED;
+    return earlier == on_signal ? HANDLER_JAVA : (void *)earlier;
 }
 
 static uint64_t signal_bit(int signal)

@@ -107,7 +107,7 @@ bool link_bootstrap(Thread *self)
     if (!create_first_mirrors(self))
         return false;
     create_array_prototype(self);
-    for (JavaType type = TYPE_BOOLEAN; type < TYPE_COUNT; type++)
+    for (int type = TYPE_BOOLEAN; type < TYPE_COUNT; type++)
         if (type != TYPE_REFERENCE && !create_primitive(self, type))
             return false;
     vm->object_array_class = link_array_class(self, vm->object_class);

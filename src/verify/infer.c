@@ -318,8 +318,7 @@ void infer_method(Verifier *verifier)
     flow_to(&inference, &verifier->frame, 0);
     while (bitset_next(inference.pending, 0) < code_length) {
         verifier_charge(verifier, bitset_word_count(code_length));
-        BITSET_FOR_EACH(bci, inference.pending)
-        {
+        BITSET_FOR_EACH(bci, inference.pending) {
             bitset_clear(inference.pending, bci);
             run_block(&inference, inference.blocks[bci]);
         }

@@ -109,9 +109,10 @@ static void table_agrees_with_a_model(UNUSED void **state)
             continue;
         uint32_t unvisited = table.count;
         for (TableCursor at = {0}; table_next(&table, &at); unvisited--) {
-            assert_ptr_equal(at.value, model[atoi(at.key)]);
+            long key = strtol(at.key, NULL, 10);
+            assert_ptr_equal(at.value, model[key]);
             if (rand_r(&seed) % 2) {
-                model[atoi(at.key)] = NULL;
+                model[key] = NULL;
                 table_remove_current(&table, &at);
             }
         }
@@ -127,7 +128,7 @@ static void vectors_keep_their_items(UNUSED void **state)
     for (int i = 0; i < 1000; i++)
         VECTOR_PUSH(&heap, i);
     VECTOR_FOR_EACH(item, &heap)
-    VECTOR_PUSH_IN(&arena, &in_arena, *item);
+        VECTOR_PUSH_IN(&arena, &in_arena, *item);
     VECTOR_FREE(&heap);
     for (int i = 999; i >= 0; i--)
         assert_int_equal(VECTOR_POP(&in_arena), i);
@@ -145,7 +146,7 @@ static void bitsets_combine_and_iterate(UNUSED void **state)
     assert_false(bitset_union(threes, twos));
     uint32_t expected = 0;
     BITSET_FOR_EACH(bit, twos)
-    assert_int_equal(bit, 6 * expected++);
+        assert_int_equal(bit, 6 * expected++);
     assert_int_equal(bitset_count(twos), expected);
     assert_true(bitset_subtract(threes, twos));
     assert_int_equal(bitset_count(threes), 33);

@@ -29,7 +29,7 @@ static JavaType boxed_type(const Class *cls)
 {
     if (cls->loader != vm->boot_loader)
         return TYPE_NONE;
-    for (JavaType type = TYPE_BOOLEAN; type <= TYPE_LONG; type++)
+    for (int type = TYPE_BOOLEAN; type <= TYPE_LONG; type++)
         if (strcmp(cls->name, boxes[type].name) == 0)
             return type;
     return strcmp(cls->name, LANG(Void)) == 0 ? TYPE_VOID : TYPE_NONE;

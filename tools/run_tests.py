@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 TESTS = Path(__file__).resolve().parent.parent / "tests"
+PATIENCE = 300  # Seconds after which a case is taken to hang.
 
 # Cases that do varied work yet allocate little enough to survive constant collection.
 STRESS_GC_CASES = (
@@ -47,7 +48,7 @@ class Result:
     log: str
 
 
-@dataclass(frozen=True)
+@dataclass
 class Runner:
     """Runs one suite on one JDK, with a cache directory of its own."""
 
@@ -55,25 +56,32 @@ class Runner:
     java: Path
     jdk: str
     cache: str
+    processor_seconds: float = 0
 
     def run(self, command: Command) -> tuple[int, str]:
         variables = {"IBRIK_CACHE_DIR": self.cache, "IBRIK": str(self.java), "JAVA_HOME": self.jdk}
-        done = subprocess.run(
-            command,
-            env=os.environ | variables,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-            errors="replace",
-        )
-        return done.returncode, done.stdout
+        with tempfile.TemporaryFile("w+", errors="replace") as log:
+            process = subprocess.Popen(
+                command,
+                env=os.environ | variables,
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            process.returncode = os.waitstatus_to_exitcode(status)
+            self.processor_seconds += usage.ru_utime + usage.ru_stime
+            log.seek(0)
+            return process.returncode, log.read()
 
     def count(self, command: Command, passed: str, failed: str) -> Result:
         """Count the lines of each kind. A command that fails or tests nothing is a failure too."""
         status, log = self.run(command)
         passes, failures = (len(re.findall(line, log, re.MULTILINE)) for line in (passed, failed))
         return Result(passes, failures or int(status != 0 or passes == 0), log)
+
+
+Test = Callable[[Runner], Result]
 
 
 def unit(runner: Runner) -> Result:
@@ -89,80 +97,80 @@ def cli(runner: Runner) -> Result:
     return runner.count(command, r"\.\.\. ok$", r"^(FAIL|ERROR): ")
 
 
-def conformance(flags: Sequence[str] = (), cases: Sequence[str] = ()) -> Callable[[Runner], Result]:
+def conformance(*flags: str, cases: Sequence[str] = (), runs: int = 1) -> Test:
     def suite(runner: Runner) -> Result:
-        options = [f"--java={runner.java}", "--timeout=120", *(f"--flag={flag}" for flag in flags)]
+        options = [f"--java={runner.java}", f"--runs={runs}", f"--timeout={PATIENCE}"]
+        options += [f"--flag={flag}" for flag in flags]
         command: Command = [sys.executable, TESTS / "conformance" / "conformance", *options, *cases]
         return runner.count(command, r"^ok ", r"^(FAIL|BROKEN) ")
 
     return suite
 
 
-def apps(*selection: str) -> Callable[[Runner], Result]:
+def apps(kind: str, runs: int) -> Test:
     def suite(runner: Runner) -> Result:
-        listed = (TESTS / "apps" / "known-failures.txt").read_text(encoding="utf-8")
-        known = set(re.findall(r"^[\w-]+", listed, re.MULTILINE))
-        driver = TESTS / "apps" / "apps"
-        _, log = runner.run([sys.executable, driver, "check", f"--java={runner.java}", *selection])
-        passed = set(re.findall(r"^(\S+) +ok ", log, re.MULTILINE))
-        failed = set(re.findall(r"^(\S+) +FAILED ", log, re.MULTILINE))
-        finished = re.search(r"^\d+ passed, \d+ failed", log, re.MULTILINE)
-        for name in sorted(passed & known):
-            log += f"{name} passes: take it off tests/apps/known-failures.txt\n"
-        surprises = len(failed - known) + len(passed & known)
-        return Result(len(passed - known), surprises + (not finished), log)
+        options = [f"--java={runner.java}", f"--kind={kind}", f"--runs={runs}"]
+        command: Command = [sys.executable, TESTS / "apps" / "apps", "check", *options]
+        return runner.count(command, r"^\S+ +ok ", r"^\S+ +FAILED ")
 
     return suite
 
 
 @dataclass(frozen=True)
 class Suite:
-    run: Callable[[Runner], Result]
+    run: Test
     releases: slice  # of those at hand, oldest first
 
 
 EVERY, OLDEST, NEWEST = slice(None), slice(1), slice(-1, None)
 
-# The slowest come first, so that the cores finish together.
+# They start in this order. The corpus is first, as it saves HotSpot's output for the suites that
+# reuse it. Then the slowest come first, so that the cores finish together.
 DEFAULT_SUITES = {
-    "interpreted": Suite(conformance(["-Xint"]), OLDEST),
-    "compile-early": Suite(conformance(["-XX:+CompileEarly"]), NEWEST),
-    "conformance": Suite(conformance(), EVERY),
-    "stress-gc": Suite(conformance(["-XX:+StressGC", "-XX:+VerifyHeap"], STRESS_GC_CASES), NEWEST),
-    "stress-deopt": Suite(
-        conformance(["-XX:+StressDeoptimization"], STRESS_DEOPTIMIZATION_CASES), OLDEST
-    ),
+    "conformance": Suite(conformance(runs=4), EVERY),
     "cli": Suite(cli, EVERY),
+    "interpreted": Suite(conformance("-Xint"), OLDEST),
+    "compile-early": Suite(conformance("-XX:+CompileEarly"), NEWEST),
+    "stress-gc": Suite(
+        conformance("-XX:+StressGC", "-XX:+VerifyHeap", cases=STRESS_GC_CASES), NEWEST
+    ),
+    "stress-deopt": Suite(
+        conformance("-XX:+StressDeoptimization", cases=STRESS_DEOPTIMIZATION_CASES), OLDEST
+    ),
+    "no-cache": Suite(conformance("-Xshare:off"), NEWEST),
     "unit": Suite(unit, OLDEST),
 }
-SUITES = {
-    "apps": Suite(apps(), EVERY),
-    "apps-short": Suite(apps("--kind=short"), EVERY),
-    **DEFAULT_SUITES,
+APP_SUITES = {
+    "apps-long": Suite(apps("long", runs=2), EVERY),
+    "apps-short": Suite(apps("short", runs=3), EVERY),
 }
+SUITES = DEFAULT_SUITES | APP_SUITES
+GROUPS = {"default": DEFAULT_SUITES, "apps": APP_SUITES}
 
 
 def run_suite(name: str, release: str, options: argparse.Namespace) -> tuple[Result, str]:
     start = time.monotonic()
     with tempfile.TemporaryDirectory(prefix="ibrik-test-") as cache:
-        result = SUITES[name].run(Runner(options.build, options.java, options.jdks[release], cache))
+        runner = Runner(options.build, options.java, options.jdks[release], cache)
+        result = SUITES[name].run(runner)
     verdict = f"{result.failed} FAILED" if result.failed else "ok"
-    total, seconds = result.passed + result.failed, time.monotonic() - start
-    return result, f"{name:14} JDK {release} {total:4} tests {seconds:5.0f} s  {verdict}"
+    times = f"{time.monotonic() - start:5.0f} s {runner.processor_seconds:5.0f} s of CPU"
+    total = result.passed + result.failed
+    return result, f"{name:14} JDK {release} {total:4} tests {times}  {verdict}"
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="./dev test", description=__doc__)
     add = parser.add_argument
-    names = " ".join(SUITES)
-    add("suites", nargs="*", default=["default"], help=f"{names}; default is all but the apps")
+    names = "; ".join(f"{group}, or of it: {' '.join(suites)}" for group, suites in GROUPS.items())
+    add("suites", nargs="*", default=["default"], help=names)
     add("--release", action="append", metavar="N", help="use only this release; repeatable")
     add("--every-release", action="store_true", help="fail unless every supported release is run")
     add("--build", type=Path, required=True, help="the build directory")
     add("--java", required=True, metavar="PATH", help="the VM to test")
     add("--jdk", action="append", required=True, metavar="N=HOME", help="no HOME if it is missing")
     options = parser.parse_intermixed_args()
-    if unknown := set(options.suites) - {"default", *SUITES}:
+    if unknown := set(options.suites) - {*GROUPS, *SUITES}:
         parser.error(f"no such suite: {', '.join(sorted(unknown))}")
     if not (java := shutil.which(options.java)):
         parser.error(f"{options.java} is not an executable")
@@ -177,7 +185,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     options = parse_arguments()
-    wanted = {*options.suites, *(DEFAULT_SUITES if "default" in options.suites else ())}
+    wanted = {name for word in options.suites for name in GROUPS.get(word, [word])}
     runs = [
         (name, release)
         for name, suite in SUITES.items()

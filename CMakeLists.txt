@@ -60,6 +60,10 @@ foreach(flag -fno-gcse -fno-crossjumping -fno-tree-vectorize -fcf-protection=non
     endif()
 endforeach()
 
+set_source_files_properties(src/trace/output.c PROPERTIES
+    COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}/src"
+    OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/src/trace/page.html;${PROJECT_SOURCE_DIR}/src/trace/page.js")
+
 add_library(vm_objects OBJECT ${vm_sources})
 set(vm_libraries ${FFI_LINK} ${ZLIB_LINK} m)
 

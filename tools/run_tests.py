@@ -92,9 +92,13 @@ def unit(runner: Runner) -> Result:
     return runner.count(ctest, r"\[ +OK \]", r"Test +#\d+: .*\*\*\*")
 
 
-def cli(runner: Runner) -> Result:
-    command: Command = [sys.executable, "-m", "unittest", "discover", "-v", "-s", TESTS / "cli"]
-    return runner.count(command, r"\.\.\. ok$", r"^(FAIL|ERROR): ")
+def python(folder: str, files: str = "test*.py") -> Test:
+    def suite(runner: Runner) -> Result:
+        unittest = [sys.executable, "-m", "unittest", "discover", "-v", "-p", files]
+        command: Command = ["env", f"PYTHONPATH={TESTS / 'cli'}", *unittest, "-s", TESTS / folder]
+        return runner.count(command, r"(\.\.\.|,) ok$", r"^(FAIL|ERROR): ")
+
+    return suite
 
 
 def conformance(*flags: str, cases: Sequence[str] = (), runs: int = 1) -> Test:
@@ -128,7 +132,7 @@ EVERY, OLDEST, NEWEST = slice(None), slice(1), slice(-1, None)
 # reuse it. Then the slowest come first, so that the cores finish together.
 DEFAULT_SUITES = {
     "conformance": Suite(conformance(runs=4), EVERY),
-    "cli": Suite(cli, EVERY),
+    "cli": Suite(python("cli"), EVERY),
     "interpreted": Suite(conformance("-Xint"), OLDEST),
     "compile-early": Suite(conformance("-XX:+CompileEarly"), NEWEST),
     "stress-gc": Suite(
@@ -144,8 +148,15 @@ APP_SUITES = {
     "apps-long": Suite(apps("long", runs=2), EVERY),
     "apps-short": Suite(apps("short", runs=3), EVERY),
 }
-SUITES = DEFAULT_SUITES | APP_SUITES
-GROUPS = {"default": DEFAULT_SUITES, "apps": APP_SUITES}
+INTEGRATION_SUITES = {
+    "packages": Suite(python("integration", "test_packages.py"), OLDEST),
+    "spark": Suite(python("integration", "test_spark.py"), OLDEST),
+    "scripts": Suite(python("integration", "test_scripts.py"), EVERY),
+    "zookeeper": Suite(python("integration", "test_zookeeper.py"), EVERY),
+    "coverage": Suite(python("integration", "test_coverage.py"), EVERY),
+}
+SUITES = DEFAULT_SUITES | APP_SUITES | INTEGRATION_SUITES
+GROUPS = {"default": DEFAULT_SUITES, "apps": APP_SUITES, "integration": INTEGRATION_SUITES}
 
 
 def run_suite(name: str, release: str, options: argparse.Namespace) -> tuple[Result, str]:

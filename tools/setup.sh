@@ -71,6 +71,38 @@ setup_for_apps() {
     [[ -z $missing ]] || install_packages $missing
 }
 
+# Sets SPARK_HOME, unless the user has. Only pyspark's jars and scripts are used, not its Python.
+need_spark() {
+    [[ -z ${SPARK_HOME-} ]] || return 0
+    local prefix=${jdk_cache%/*}/ibrik-spark conda
+    export SPARK_HOME=$prefix/pyspark
+    [[ ! -x $SPARK_HOME/bin/spark-submit ]] || return 0
+    if ! conda=$(command -v micromamba); then
+        echo "dev: set SPARK_HOME to a Spark 4, or install micromamba to get conda-forge's" >&2
+        exit 1
+    fi
+    echo "dev: installing pyspark from conda-forge in $prefix" >&2
+    quietly "$conda" create -y -p "$prefix" --override-channels -c conda-forge --no-deps pyspark=4.1
+}
+
+# setup_for_integration SUITES...: installs only what those need.
+setup_for_integration() {
+    local suite
+    for suite; do
+        case $suite in
+        integration) setup_for_integration packages spark scripts zookeeper coverage ;;
+        packages) need git=git ;;
+        spark) need_spark ;;
+        scripts)
+            setup_for_apps
+            need gradle=gradle /usr/share/tomcat10/skel=tomcat10-user
+            ;;
+        zookeeper) need /usr/share/zookeeper=zookeeper ;;
+        coverage) need /usr/share/java/org.jacoco.agent.jar=libjacoco-java ;;
+        esac
+    done
+}
+
 setup_for_lint() {
     setup_for_tests
     setup_for_apps # Their Java sources compile against the programs' libraries.

@@ -1,0 +1,91 @@
+"""What the integration tests share: programs that are started by their own scripts.
+
+Every socket is bound to 127.0.0.1, and every process runs under `timeout`, so that it ends even if
+the tests are killed.
+"""
+
+from __future__ import annotations
+
+import os
+import signal
+import socket
+import subprocess
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from support import JDK, Variables, VmTest, shared_folder
+
+HERE = Path(__file__).resolve().parent
+LIBRARIES = Path("/usr/share/java")
+LOOPBACK = "127.0.0.1"
+PATIENCE = 600  # seconds
+
+Process = subprocess.Popen[bytes]
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as held:
+        servers = [held.enter_context(socket.create_server((LOOPBACK, 0))) for _ in range(count)]
+        ports = [server.getsockname()[1] for server in servers]
+    return ports
+
+
+def kill(process: Process) -> None:
+    """End the process and all that it started."""
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    process.wait()
+
+
+class ServiceTest(VmTest):
+    """`self.home` is the JAVA_HOME that `ibrik home` prints."""
+
+    def setUp(self) -> None:
+        super().setUp()
+        self.home = Path(self.java("home", env={"HOME": shared_folder()}).stdout.rstrip("\n"))
+
+    def compile(self, *arguments: str | Path) -> None:
+        javac: list[str | Path] = [JDK / "bin/javac", "-proc:none", "-d", self.folder, *arguments]
+        subprocess.run(javac, check=True)
+
+    def start(self, name: str, home: Path, *command: str | Path, env: Variables = {}) -> Process:
+        """The output goes to NAME.out and NAME.err."""
+        variables: Variables = {
+            "PATH": f"{home}/bin:/usr/bin:/bin",
+            "LC_ALL": "C.UTF-8",
+            "HOME": self.folder,
+            "JAVA_HOME": home,
+            "IBRIK_CACHE_DIR": shared_folder() / "cache",
+            **env,
+        }
+        with (
+            (self.folder / f"{name}.out").open("wb") as out,
+            (self.folder / f"{name}.err").open("wb") as err,
+        ):
+            process = subprocess.Popen(
+                ["timeout", "--signal=KILL", str(PATIENCE), *command],
+                cwd=self.folder,
+                env={key: str(value) for key, value in variables.items()},
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=err,
+                start_new_session=True,
+            )
+        self.addCleanup(kill, process)
+        return process
+
+    def log(self, name: str) -> str:
+        files = (self.folder / f"{name}.{stream}" for stream in ("out", "err"))
+        return "".join(file.read_text(errors="replace")[-6000:] for file in files)
+
+    def output(self, home: Path, *command: str | Path, env: Variables = {}) -> str:
+        """The standard output of a command that must succeed."""
+        self.assertEqual(self.start("run", home, *command, env=env).wait(), 0, self.log("run"))
+        return (self.folder / "run.out").read_text()
+
+    def wait_until(self, ready: Callable[[], bool], name: str, process: Process) -> None:
+        while not ready():
+            self.assertIsNone(process.poll(), self.log(name))
+            time.sleep(0.2)

@@ -31,6 +31,7 @@ typedef struct __attribute__((aligned(GRANULE))) Allocator {
 
 MetaspaceRange metaspace_range;
 static Mutex lock;
+static ptrdiff_t in_use; /* below zero once more of a snapshot has been freed than allocated */
 
 static Allocator *allocator(void)
 {
@@ -73,6 +74,12 @@ bool metaspace_reserve(void)
 size_t metaspace_used(void)
 {
     return METASPACE_ROOT_SIZE + sizeof(Allocator) + LOAD_RELAXED(&allocator()->carved);
+}
+
+size_t metaspace_in_use(void)
+{
+    ptrdiff_t bytes = LOAD_RELAXED(&in_use);
+    return (size_t)MAX(bytes, 0);
 }
 
 /* The least class whose blocks hold `size` bytes. */
@@ -196,8 +203,11 @@ void *meta_try_alloc(size_t size)
     if (size > metaspace_range.size)
         return NULL;
     MUTEX_GUARD(&lock);
-    return size < LARGE_SIZE ? alloc_small(class_of(size))
-                             : alloc_large(align_up(size, OS_PAGE_SIZE));
+    void *block =
+        size < LARGE_SIZE ? alloc_small(class_of(size)) : alloc_large(align_up(size, OS_PAGE_SIZE));
+    if (block)
+        FETCH_ADD(&in_use, (ptrdiff_t)size);
+    return block;
 }
 
 void *meta_alloc(size_t size)
@@ -212,6 +222,7 @@ void meta_free(void *block, size_t size)
 {
     if (!block)
         return;
+    FETCH_ADD(&in_use, -(ptrdiff_t)size);
     if (size < LARGE_SIZE) {
         MUTEX_GUARD(&lock);
         free_small(block, class_of(size));

@@ -40,6 +40,9 @@ static inline bool metaspace_contains(const void *pointer)
 /* The length of the prefix that has ever been handed out, the bookkeeping included. */
 size_t metaspace_used(void);
 
+/* What this process has allocated and not freed, which leaves out a snapshot's. */
+size_t metaspace_in_use(void);
+
 /* Gives up all free blocks and the rest of the last page, so that what is allocated from now on
  * lies together and shares no page with what came before. */
 void metaspace_seal(void);

@@ -10,6 +10,8 @@
 
 enum { LAZY_ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
+enum { KERNEL_KILOBYTES_PER_THREAD = 28 };
+
 static int64_t read_clock(clockid_t clock)
 {
     struct timespec now;
@@ -27,6 +29,16 @@ int64_t clock_realtime_ns(void)
     return read_clock(CLOCK_REALTIME);
 }
 
+int64_t clock_process_ns(void)
+{
+    return read_clock(CLOCK_PROCESS_CPUTIME_ID);
+}
+
+int64_t clock_thread_ns(void)
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 int os_cpu_count(void)
 {
     cpu_set_t allowed;
@@ -39,6 +51,21 @@ int os_cpu_count(void)
 uint64_t os_physical_memory(void)
 {
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+static size_t number_after(const char *text, const char *label)
+{
+    const char *line = text ? strstr(text, label) : NULL;
+    return line ? strtoull(line + strlen(label), NULL, 10) : 0;
+}
+
+size_t os_resident_memory(void)
+{
+    AUTO_FREE char *status = file_read_text("/proc/self/status");
+    size_t kilobytes = number_after(status, "\nRssAnon:") + number_after(status, "\nRssShmem:") +
+                       number_after(status, "\nVmPTE:") +
+                       number_after(status, "\nThreads:") * KERNEL_KILOBYTES_PER_THREAD;
+    return kilobytes * KB;
 }
 
 void *pages_reserve(void *address, size_t size)
@@ -70,6 +97,22 @@ void pages_discard(void *address, size_t size)
 void pages_release(void *address, size_t size)
 {
     munmap(address, size);
+}
+
+char *file_read_text(const char *path)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return NULL;
+    char *text = NULL;
+    size_t length = 0;
+    for (ssize_t count = 1; count > 0; length += (size_t)MAX(count, 0)) {
+        text = xrealloc(text, length + OS_PAGE_SIZE);
+        count = read(descriptor, text + length, OS_PAGE_SIZE);
+    }
+    close(descriptor);
+    text[length] = '\0';
+    return text;
 }
 
 /* Returns 0 or an errno value. */

@@ -8,9 +8,16 @@
 int64_t clock_monotonic_ns(void);
 int64_t clock_realtime_ns(void);
 
+/* The processor time of all threads, and of this one. */
+int64_t clock_process_ns(void);
+int64_t clock_thread_ns(void);
+
 /* How many processors this process may run on. */
 int os_cpu_count(void);
 uint64_t os_physical_memory(void);
+
+/* The memory charged to this process that no file backs, or zero if the system does not say. */
+size_t os_resident_memory(void);
 
 /* Reserves inaccessible address space at exactly `address`, or anywhere if that is NULL. Returns
  * NULL when the range is taken. All addresses and sizes here are multiples of the page size. */
@@ -25,6 +32,10 @@ void pages_discard(void *address, size_t size);
 
 /* Gives back the address space too. */
 void pages_release(void *address, size_t size);
+
+/* Reads a file whose size is not known beforehand, as in /proc. Returns NULL if it cannot be
+ * opened, and otherwise a string that the caller frees. */
+MUST_USE char *file_read_text(const char *path);
 
 /* A whole file, mapped read-only. */
 typedef struct MappedFile {

@@ -8,9 +8,17 @@
 #include "model/upcalls.h"
 
 /* A buffer is zeroed when it is taken, and is small enough to be in the first-level cache still
- * when it is used. An object too big to be worth a new buffer is placed in eden by itself. */
-#define BUFFER_SIZE (32 * KB)
-#define BUFFERED_OBJECT_MAXIMUM (BUFFER_SIZE / 8)
+ * when it is used. A thread's buffers double from the least size, so that many threads which each
+ * allocate a little do not use up eden. An object too big to be worth a new buffer is placed in
+ * eden by itself. */
+#define BUFFER_MINIMUM KB
+#define BUFFER_MAXIMUM (32 * KB)
+#define BUFFERED_OBJECT_MAXIMUM (BUFFER_MAXIMUM / 8)
+
+/* The end of the heap is kept for threads that have allocated less than this in their lives. One
+ * such is the library's reference handler, which must not die of another thread's greed. */
+#define FRUGAL_MAXIMUM MB
+#define RESERVE_MAXIMUM MB
 
 enum {
     ARRAY_LENGTH_MAXIMUM = INT32_MAX - 2,
@@ -25,12 +33,28 @@ typedef struct {
     bool is_fixed;
 } Request;
 
+static bool is_frugal(const Thread *self)
+{
+    return self->allocated_bytes < FRUGAL_MAXIMUM;
+}
+
+static size_t reserve_from(const Thread *self)
+{
+    return is_frugal(self) ? 0 : MIN(heap.allowed / 128, RESERVE_MAXIMUM);
+}
+
+static size_t room_for(const Thread *self)
+{
+    size_t room = heap_room();
+    return room - MIN(reserve_from(self), room);
+}
+
 /* Takes between `least` and `most` zeroed bytes from eden, or nothing. */
-static Area take_from_eden(size_t least, size_t most)
+static Area take_from_eden(const Thread *self, size_t least, size_t most)
 {
     mutex_lock(&heap.lock);
     size_t used = space_used(&heap.eden);
-    size_t room = MIN(heap.eden_capacity - MIN(used, heap.eden_capacity), heap_room());
+    size_t room = MIN(heap.eden_capacity - MIN(used, heap.eden_capacity), room_for(self));
     size_t size = room < least ? 0 : align_down(MIN(most, room), OBJECT_ALIGNMENT);
     Area area = {heap.eden.top, heap.eden.top + size};
     heap.eden.top = area.end;
@@ -44,39 +68,43 @@ static Area take_from_eden(size_t least, size_t most)
 static char *place_young(Thread *self, size_t size)
 {
     bool refills = size <= BUFFERED_OBJECT_MAXIMUM && !options.stress_gc;
-    Area area = take_from_eden(size, refills ? BUFFER_SIZE : size);
+    size_t buffer_size = MIN(MAX(2 * MAX(self->tlab_size, size), BUFFER_MINIMUM), BUFFER_MAXIMUM);
+    Area area = take_from_eden(self, size, refills ? buffer_size : size);
     if (!area_size(area))
         return NULL;
     if (refills) {
         heap_retire_thread(self);
         self->tlab_top = area.start + size;
         self->tlab_end = area.end;
+        self->tlab_size = (uint32_t)buffer_size;
         self->allocated_bytes += area_size(area) - size;
     }
     return area.start;
 }
 
-static char *place_large(size_t size)
+static char *place_large(const Thread *self, size_t size)
 {
     bool is_zero = false;
     mutex_lock(&heap.lock);
-    char *object = policy_large_is_due(size) ? NULL : large_allocate(size, &is_zero);
+    bool fits =
+        !policy_large_is_due(size) && heap_used() + size <= heap.allowed - reserve_from(self);
+    char *object = fits ? large_allocate(size, &is_zero) : NULL;
     mutex_unlock(&heap.lock);
     if (object && !is_zero)
         memset(object, 0, size);
     return object;
 }
 
-static char *place_fixed(size_t size)
+static char *place_fixed(const Thread *self, size_t size)
 {
     MUTEX_GUARD(&heap.lock);
-    return size > heap_room() ? NULL : fixed_allocate(size);
+    return size > room_for(self) ? NULL : fixed_allocate(size);
 }
 
 static Ref try_allocate(Thread *self, const Request *request)
 {
-    char *object = request->is_fixed                    ? place_fixed(request->size)
-                   : request->size >= LARGE_OBJECT_SIZE ? place_large(request->size)
+    char *object = request->is_fixed                    ? place_fixed(self, request->size)
+                   : request->size >= LARGE_OBJECT_SIZE ? place_large(self, request->size)
                                                         : place_young(self, request->size);
     if (!object)
         return REF_NULL;
@@ -90,7 +118,7 @@ static Ref try_allocate(Thread *self, const Request *request)
 /* Failing while a little is still free ends a slow death, and leaves the handler something. */
 static Ref try_unless_starved(Thread *self, const Request *request)
 {
-    return policy_is_starved() ? REF_NULL : try_allocate(self, request);
+    return policy_is_starved() && !is_frugal(self) ? REF_NULL : try_allocate(self, request);
 }
 
 /* Collects ever harder until the request fits. The world is stopped, so nobody takes the room. */
@@ -108,7 +136,7 @@ static Ref collect_and_allocate(Thread *self, const Request *request, Effort lea
         object = try_unless_starved(self, request);
     }
     /* Resident holes do not merge with the others, so a large request may fit once they go. */
-    bool may_fit = request->size >= LARGE_OBJECT_SIZE && request->size < heap_room();
+    bool may_fit = request->size >= LARGE_OBJECT_SIZE && heap_used() + request->size < heap.allowed;
     if (ref_is_null(object) && (may_fit || policy_has_last_resort())) {
         policy_collect(EFFORT_LAST_RESORT, cause);
         object = try_unless_starved(self, request);

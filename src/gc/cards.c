@@ -4,6 +4,8 @@
 #include "gc/large.h"
 #include "gc/scan.h"
 
+#define STRIPE_SIZE (4 * MB)
+
 typedef struct {
     CardFunction visit;
     void *context;
@@ -40,16 +42,24 @@ static ALWAYS_INLINE void visit_clipped(void *context, Ref *first, Ref *end)
         scan->visit(scan->context, first, end);
 }
 
-static char *start_of_cover(char *card)
+char *covers_find_start(char *card)
 {
     while (*cover_of(card) == COVER_FAR)
         card -= align_down((size_t)COVER_FAR << REF_SHIFT, CARD_SIZE);
     return card - ((size_t)*cover_of(card) << REF_SHIFT);
 }
 
+void covers_pad(Area area)
+{
+    for (char *object = area.start; object < area.end; object += OBJECT_HEADER_SIZE) {
+        *(ObjectHeader *)object = (ObjectHeader){meta_pack(vm->object_class), 0};
+        covers_record(object, OBJECT_HEADER_SIZE);
+    }
+}
+
 static void visit_old_window(CardScan *scan)
 {
-    for (char *object = start_of_cover(scan->window.start); object < scan->window.end;) {
+    for (char *object = covers_find_start(scan->window.start); object < scan->window.end;) {
         const Class *cls = class_at(object);
         scan_runs(object, cls, visit_clipped, scan);
         object += scan_size(object, cls);
@@ -58,7 +68,7 @@ static void visit_old_window(CardScan *scan)
 
 static void visit_fixed_window(CardScan *scan)
 {
-    Area blocks = {start_of_cover(scan->window.start), scan->window.end};
+    Area blocks = {covers_find_start(scan->window.start), scan->window.end};
     FIXED_FOR_EACH(block, blocks)
     {
         char *object = fixed_object_in(block);
@@ -72,13 +82,20 @@ static void visit_element_window(CardScan *scan)
     scan->visit(scan->context, (Ref *)scan->window.start, (Ref *)scan->window.end);
 }
 
-/* Most cards are clean, so this passes over 32 at a time. */
+/* Most cards are clean, so this passes over a cache line of them at a time. */
 static uint8_t *find_card(uint8_t *card, const uint8_t *end, uint8_t wanted)
 {
-    uint64_t words[4], mask = wanted * UINT64_C(0x0101010101010101);
-    for (; card + sizeof words <= end; card += sizeof words) {
-        memcpy(words, card, sizeof words);
-        if ((words[0] | words[1] | words[2] | words[3]) & mask)
+    typedef uint64_t Cards __attribute__((vector_size(16), aligned(1)));
+    uint64_t mask = wanted * UINT64_C(0x0101010101010101);
+    for (; card + 4 * sizeof(Cards) <= end; card += 4 * sizeof(Cards)) {
+        const Cards *line = (const Cards *)card;
+        Cards any = line[0] | line[1] | line[2] | line[3];
+        if ((any[0] | any[1]) & mask)
+            break;
+    }
+    for (uint64_t word; card + sizeof word <= end; card += sizeof word) {
+        memcpy(&word, card, sizeof word);
+        if (word & mask)
             break;
     }
     while (card < end && !(*card & wanted))
@@ -126,14 +143,25 @@ static void scan_large(CardScan *scan, char *object)
     }
 }
 
-void cards_take_dirty(CardFunction visit, void *context)
+static void take_all_but_old(CardScan *scan)
 {
-    scan_immortal(visit, context, CARD_DIRTY);
+    scan_immortal(scan->visit, scan->context, CARD_DIRTY);
+    scan_area(scan, space_area(&heap.fixed), visit_fixed_window);
+    VECTOR_FOR_EACH(block, &large_old_holders)
+        scan_large(scan, large_object_in(*block));
+}
+
+/* The first stripe is all but the old space. */
+void cards_take_dirty(uint32_t *next_stripe, CardFunction visit, void *context)
+{
     CardScan scan = {.visit = visit, .context = context, .wanted = CARD_DIRTY, .after = CARD_CLEAN};
-    scan_area(&scan, space_area(&heap.fixed), visit_fixed_window);
-    scan_area(&scan, space_area(&heap.old), visit_old_window);
-    VECTOR_FOR_EACH(block, &large_blocks) {
-        if ((*block)->age == LARGE_OLD_AGE)
-            scan_large(&scan, large_object_in(*block));
+    size_t stripe = FETCH_ADD(next_stripe, 1);
+    if (stripe == 0) {
+        take_all_but_old(&scan);
+        stripe = FETCH_ADD(next_stripe, 1);
+    }
+    for (; (stripe - 1) * STRIPE_SIZE < space_used(&heap.old); stripe = FETCH_ADD(next_stripe, 1)) {
+        char *start = heap.old.start + (stripe - 1) * STRIPE_SIZE;
+        scan_area(&scan, (Area){start, MIN(start + STRIPE_SIZE, heap.old.top)}, visit_old_window);
     }
 }

@@ -36,11 +36,18 @@ static ALWAYS_INLINE void covers_record(const char *start, size_t size)
         *cover_of(card) = (uint16_t)MIN((size_t)(card - start) >> REF_SHIFT, COVER_FAR);
 }
 
+/* Returns the start of the object or fixed block that holds the card's first byte. */
+char *covers_find_start(char *card);
+
+/* Fills a part of the old space with dead objects. */
+void covers_pad(Area area);
+
 /* Is given the reference slots in the cards that are found, a run at a time. */
 typedef void (*CardFunction)(void *context, Ref *first, Ref *end);
 
-/* Visits the dirty cards of all that is not young, and makes them no longer dirty. */
-void cards_take_dirty(CardFunction visit, void *context);
+/* Visits the dirty cards of all that is not young, and makes them no longer dirty. Workers that
+ * pass the same `next_stripe`, at first zero, divide the cards among them. */
+void cards_take_dirty(uint32_t *next_stripe, CardFunction visit, void *context);
 
 /* Visits every immortal card that has been written. */
 void cards_visit_immortal(CardFunction visit, void *context);

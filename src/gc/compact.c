@@ -1,14 +1,25 @@
 /* The full collection slides live objects down in one pass. An object's new address follows from
  * the marks alone: a table holds the destination of the first live word under each word of marks,
- * and the live words before the object are counted. So headers are never touched, and stretches of
- * the heap could be updated and moved independently.
+ * and the live words before the object are counted. So headers are never touched, and workers take
+ * stretches of the heap in rising order, waiting only for what still lies where theirs must go.
  */
 #include "gc/cards.h"
 #include "gc/collectors.h"
 #include "gc/large.h"
 #include "gc/mark.h"
 #include "gc/scan.h"
+#include "gc/workers.h"
 #include "model/upcalls.h"
+
+/* A stretch is updated and then moved, while it is still in the second-level cache. */
+#define STRETCH_SIZE (256 * KB)
+
+enum { STRETCH_OCCUPIED, STRETCH_AWAITED, STRETCH_VACATED };
+
+typedef struct {
+    Area area;      /* whole objects */
+    uint32_t state; /* a futex word */
+} Stretch;
 
 typedef struct {
     RefVisitor visitor;
@@ -16,6 +27,8 @@ typedef struct {
     uint32_t first_moved;                /* the end of the dense prefix, which stays where it is */
     uint32_t first_pinned, pinned_count; /* the large space, unless that moves too */
     VECTOR(Area) sources;                /* in the order that they will have */
+    VECTOR(Stretch) stretches;           /* likewise */
+    uint32_t next_stretch;
 } Compactor;
 
 static ALWAYS_INLINE void update(const Compactor *compactor, Ref *slot)
@@ -73,14 +86,15 @@ static void choose_sources(Compactor *compactor, bool moves_large)
             continue;
         char *object = large_object_in(*block);
         Area area = {object, object + scan_size(object, class_at(object))};
-        mark_area(area);
+        mark_area((Area){area.start + OBJECT_ALIGNMENT, area.end});
         VECTOR_PUSH(&compactor->sources, area);
         (*block)->reached = false;
     }
 }
 
-/* No two sources share a word of marks, because each has pages of its own. */
-static void plan_destinations(Compactor *compactor)
+/* No two sources share a word of marks, because each has pages of its own. Returns the old
+ * space's new top. */
+static char *plan_destinations(Compactor *compactor)
 {
     uint32_t next = ref_at(heap.old.start).bits;
     while (mark_bits[next / MARK_WORD_BITS] == UINT64_MAX)
@@ -97,39 +111,98 @@ static void plan_destinations(Compactor *compactor)
             next += (uint32_t)__builtin_popcountll(mark_bits[word]);
         }
     }
+    return ref_address((Ref){next});
 }
 
-/* Returns the first live object at or after `from`, or else an address at or after `end`. */
-static ALWAYS_INLINE char *next_live(char *from, char *end)
+/* Only the old space has covers, so any other source is one stretch. */
+static void cut_stretches(Compactor *compactor)
 {
-    size_t bit = ref_at(from).bits;
-    if (LIKELY(is_marked((Ref){(uint32_t)bit})))
-        return from;
-    size_t word = bit / MARK_WORD_BITS, last = ref_at(end).bits / MARK_WORD_BITS;
-    uint64_t bits = mark_bits[word] & UINT64_MAX << (bit % MARK_WORD_BITS);
-    while (!bits) {
+    Area *old = &compactor->sources.items[0];
+    for (char *card = old->start + STRETCH_SIZE; card < old->end; card += STRETCH_SIZE) {
+        Area area = {old->start, covers_find_start(card)};
+        VECTOR_PUSH(&compactor->stretches, (Stretch){.area = area});
+        old->start = area.end;
+    }
+    VECTOR_FOR_EACH(source, &compactor->sources)
+        VECTOR_PUSH(&compactor->stretches, (Stretch){.area = *source});
+}
+
+/* Returns the first word from `from` on that is marked, or that is not; or else `end`. */
+static ALWAYS_INLINE char *next_word(char *from, char *end, bool marked)
+{
+    size_t bit = ref_at(from).bits, word = bit / MARK_WORD_BITS;
+    uint64_t flip = marked ? 0 : UINT64_MAX;
+    uint64_t bits = (mark_bits[word] ^ flip) & UINT64_MAX << (bit % MARK_WORD_BITS);
+    for (size_t last = ref_at(end).bits / MARK_WORD_BITS; !bits; bits = mark_bits[word] ^ flip) {
         if (++word > last)
             return end;
-        bits = mark_bits[word];
     }
-    return heap_base + ((word * MARK_WORD_BITS + (size_t)__builtin_ctzll(bits)) << REF_SHIFT);
+    char *found =
+        heap_base + ((word * MARK_WORD_BITS + (size_t)__builtin_ctzll(bits)) << REF_SHIFT);
+    return MIN(found, end);
 }
 
-static char *slide(const Compactor *shared, Area source, char *to)
+static ALWAYS_INLINE Area next_live_run(char *from, char *end)
+{
+    char *start = next_word(from, end, true);
+    return (Area){start, next_word(start, end, false)};
+}
+
+#define LIVE_RUN_FOR_EACH(run, area) \
+    for (Area run = {.end = (area).start}; area_size(run = next_live_run(run.end, (area).end));)
+
+/* Updates the objects where they are, and covers their new places. Returns where those end. */
+static char *update_stretch(const Compactor *shared, Area stretch, char *to)
 {
     Compactor compactor = *shared; /* a copy that no store can alias */
-    for (char *object = source.start; (object = next_live(object, source.end)) < source.end;) {
-        const Class *cls = class_at(object);
-        size_t size = scan_size(object, cls);
-        scan_runs(object, cls, update_run, &compactor);
-        if (to != object) {
-            copy_object(to, object, size);
+    LIVE_RUN_FOR_EACH(run, stretch) {
+        for (char *object = run.start; object < run.end;) {
+            const Class *cls = class_at(object);
+            size_t size = scan_size(object, cls);
+            scan_runs(object, cls, update_run, &compactor);
             covers_record(to, size);
+            to += size;
+            object += size;
         }
-        to += size;
-        object += size;
     }
     return to;
+}
+
+static void move_stretch(Area stretch, char *to)
+{
+    LIVE_RUN_FOR_EACH(run, stretch) {
+        if (to != run.start)
+            copy_words(to, run.start, area_size(run));
+        to += area_size(run);
+    }
+}
+
+static void await_vacated(Stretch *stretch)
+{
+    while (LOAD_ACQUIRE(&stretch->state) != STRETCH_VACATED) {
+        CAS(&stretch->state, STRETCH_OCCUPIED, STRETCH_AWAITED);
+        futex_wait(&stretch->state, STRETCH_AWAITED, NO_DEADLINE);
+    }
+}
+
+static void slide_stretches(void *context)
+{
+    Compactor *compactor = context;
+    Stretch *first = compactor->stretches.items, *obstacle = first;
+    for (uint32_t i; (i = FETCH_ADD(&compactor->next_stretch, 1)) < compactor->stretches.count;) {
+        Stretch *stretch = &first[i];
+        Area area = {next_word(stretch->area.start, stretch->area.end, true), stretch->area.end};
+        Ref destination = ref_at(area.start);
+        if (area_size(area)) {
+            update(compactor, &destination);
+            char *to = ref_address(destination), *end = update_stretch(compactor, area, to);
+            for (; to != area.start && obstacle < stretch && obstacle->area.start < end; obstacle++)
+                await_vacated(obstacle);
+            move_stretch(area, to);
+        }
+        if (EXCHANGE(&stretch->state, STRETCH_VACATED) == STRETCH_AWAITED)
+            futex_wake(&stretch->state, WAKE_ALL);
+    }
 }
 
 static void update_what_stays(Compactor *compactor)
@@ -150,11 +223,10 @@ static void update_what_stays(Compactor *compactor)
     runtime_visit_weak(&compactor->visitor, true);
 }
 
-static void move_objects(Compactor *compactor)
+static void move_objects(Compactor *compactor, char *top, uint32_t workers)
 {
-    char *top = heap.old.start;
-    VECTOR_FOR_EACH(source, &compactor->sources)
-        top = slide(compactor, *source, top);
+    cut_stretches(compactor);
+    workers_run(workers, slide_stretches, compactor);
     cards_clear(space_area(&heap.old));
     cards_clear(space_area(&heap.fixed));
     heap.old.top = MAX(heap.old.top, top);
@@ -166,19 +238,20 @@ static void move_objects(Compactor *compactor)
 bool mark_and_compact(const CompactionPlan *plan)
 {
     Discovery discovery = {.soft_cutoff = plan->soft_cutoff};
-    mark_live_objects(&discovery);
+    mark_live_objects(&discovery, plan->workers);
     link_find_dead_loaders(is_live);
     fixed_sweep(is_live);
 
     Compactor compactor = {.visitor = {update_root},
                            .destinations = side_table_new(sizeof(uint32_t))};
     choose_sources(&compactor, plan->moves_large);
-    plan_destinations(&compactor);
+    char *top = plan_destinations(&compactor);
     update_what_stays(&compactor);
-    move_objects(&compactor);
+    move_objects(&compactor, top, plan->workers);
     large_sweep(COLLECTION_FULL, plan->large_keep);
 
     VECTOR_FREE(&compactor.sources);
+    VECTOR_FREE(&compactor.stretches);
     side_table_free(compactor.destinations, sizeof(uint32_t));
     mark_release();
     link_free_dead_loaders();

@@ -44,6 +44,7 @@ static RefList *list_for(Discovery *discovery, Ref reference)
 
 bool discovery_offer(Discovery *discovery, char *reference)
 {
+    MUTEX_GUARD(&discovery->lock);
     RefList *list = discovery->is_closed ? NULL : list_for(discovery, ref_at(reference));
     if (list)
         VECTOR_PUSH(list, ref_at(reference));

@@ -17,6 +17,7 @@ typedef struct Tracer {
 typedef VECTOR(Ref) RefList;
 
 typedef struct {
+    Mutex lock;
     RefList weak, final, phantom; /* soft references that have expired count as weak */
     int64_t soft_cutoff;          /* a soft reference last used before this has expired */
     bool kept_soft;               /* whether an unexpired one was seen */
@@ -34,7 +35,7 @@ static inline Ref *referent_slot(char *reference)
     return (Ref *)(reference + vm->offsets.reference_referent);
 }
 
-/* Returns whether it takes the Reference, whose referent is not null. */
+/* Returns whether it takes the Reference, whose referent is not null. Any worker may call it. */
 bool discovery_offer(Discovery *discovery, char *reference);
 
 /* Clears references, revives what must be finalized, and adds to the pending list. */

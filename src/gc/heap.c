@@ -12,19 +12,16 @@
 #define HEAP_SPAN_MAXIMUM (32 * GB - HUGE_PAGE_SIZE)
 #define NURSERY_SPAN (EDEN_MAXIMUM + 2 * SURVIVOR_MAXIMUM + 3 * HUGE_PAGE_SIZE)
 
-/* Each space begins with this much in small pages, so that a small program stays small. */
-#define SMALL_PAGE_LEAD (512 * KB)
-
 enum { POISON_BYTE = 0xfb };
 
 char *heap_base;
 Heap heap;
 
-static void prefer_huge_pages(char *start, const char *end)
+void area_prefer_huge_pages(Area area)
 {
-    start = (char *)align_up((uintptr_t)start, HUGE_PAGE_SIZE);
-    if (start < end)
-        madvise(start, (size_t)(end - start), MADV_HUGEPAGE); /* only advice, so it may fail */
+    area.start = (char *)align_up((uintptr_t)area.start, HUGE_PAGE_SIZE);
+    if (area.start < area.end)
+        madvise(area.start, area_size(area), MADV_HUGEPAGE); /* only advice, so it may fail */
 }
 
 static Space empty_space(char *start)
@@ -36,7 +33,7 @@ static Space carve_nursery_space(char **cursor, size_t capacity)
 {
     char *start = *cursor + HUGE_PAGE_SIZE - SMALL_PAGE_LEAD;
     *cursor += HUGE_PAGE_SIZE + capacity;
-    prefer_huge_pages(start, *cursor);
+    area_prefer_huge_pages((Area){start, *cursor});
     return empty_space(start);
 }
 
@@ -58,7 +55,7 @@ bool heap_initialize(void)
 
     /* Large objects do not move, so their holes need address space beyond -Xmx. */
     size_t fixed_span = OLD_OFFSET + NURSERY_SPAN;
-    heap.maximum = MIN(options.heap_maximum, HEAP_SPAN_MAXIMUM - fixed_span);
+    heap.allowed = heap.maximum = MIN(options.heap_maximum, HEAP_SPAN_MAXIMUM - fixed_span);
     size_t shared = 3 * heap.maximum + vm->heap->immortal_old_size + 64 * MB;
     size_t span = MIN(align_up(fixed_span + shared, HUGE_PAGE_SIZE), HEAP_SPAN_MAXIMUM);
     if (!reserve(span))
@@ -68,7 +65,7 @@ bool heap_initialize(void)
     heap.large_floor = heap.nursery = heap.end - NURSERY_SPAN;
     heap.fixed = empty_space(heap_base + FIXED_OFFSET + vm->heap->immortal_fixed_size);
     heap.old = empty_space(heap_base + OLD_OFFSET + vm->heap->immortal_old_size);
-    prefer_huge_pages(heap.old.start + SMALL_PAGE_LEAD, heap.nursery - HUGE_PAGE_SIZE);
+    area_prefer_huge_pages((Area){heap.old.start + SMALL_PAGE_LEAD, heap.nursery - HUGE_PAGE_SIZE});
     char *cursor = heap.nursery;
     heap.eden = carve_nursery_space(&cursor, EDEN_MAXIMUM);
     heap.survivors = carve_nursery_space(&cursor, SURVIVOR_MAXIMUM);
@@ -114,7 +111,8 @@ size_t heap_tenured(void)
 size_t heap_room(void)
 {
     size_t addresses = (size_t)(heap.large_floor - heap.old.top) - nursery_used();
-    return MIN(heap.maximum - heap_used(), addresses - MIN(addresses, HUGE_PAGE_SIZE));
+    size_t allowed = heap.allowed - MIN(heap_used(), heap.allowed);
+    return MIN(allowed, addresses - MIN(addresses, HUGE_PAGE_SIZE));
 }
 
 void heap_visit_roots(RefVisitor *visitor)
@@ -133,11 +131,7 @@ void heap_retire_thread(Thread *self)
 
 MAY_GC void heap_collect(Thread *self)
 {
-    safepoint_begin(self);
-    policy_collect(EFFORT_REQUESTED, "System.gc()");
-    safepoint_end(self);
-    if (heap_has_pending_references())
-        jdk_references_pending(self);
+    policy_stop_and_collect(self, EFFORT_REQUESTED, "System.gc()");
 }
 
 size_t heap_object_size(Ref object)
@@ -191,11 +185,8 @@ Ref heap_take_pending_references(void)
 /* Pads with plain Objects, so that no page or card is shared with mortal objects. */
 static void freeze_old_space(void)
 {
-    char *top = heap.old.top;
-    for (; (uintptr_t)top % OS_PAGE_SIZE; top += OBJECT_HEADER_SIZE) {
-        *(ObjectHeader *)top = (ObjectHeader){meta_pack(vm->object_class), 0};
-        covers_record(top, OBJECT_HEADER_SIZE);
-    }
+    char *top = (char *)align_up((uintptr_t)heap.old.top, OS_PAGE_SIZE);
+    covers_pad((Area){heap.old.top, top});
     heap.old = (Space){top, top, MAX(top, heap.old.touched)};
 }
 

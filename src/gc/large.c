@@ -1,11 +1,14 @@
 #include "gc/large.h"
 
+#include "gc/scan.h"
+
 typedef struct {
     Area area;
     bool is_resident; /* otherwise it is zero */
 } Hole;
 
-LargeBlocks large_blocks;
+LargeBlocks large_blocks, large_old_holders;
+static uint32_t old_count;
 static VECTOR(Hole) holes; /* the highest first; some may be empty */
 
 static char *take_from_hole(size_t size, bool resident)
@@ -28,10 +31,9 @@ static char *take_from_floor(size_t size)
 char *large_allocate(size_t size, bool *is_zero)
 {
     size = align_up(sizeof(LargeBlock) + size, OS_PAGE_SIZE);
-    if (heap_tenured() + nursery_used() + size > heap.maximum)
-        return NULL;
     char *start = take_from_hole(size, true);
     *is_zero = !start;
+    heap.large_idle -= start ? size : 0;
     start = start ?: take_from_hole(size, false) ?: take_from_floor(size);
     if (!start)
         return NULL;
@@ -84,6 +86,7 @@ static void free_block(LargeBlock *block, size_t *keep)
     heap.large_used -= block->size;
     if (block->size <= *keep) {
         *keep -= block->size;
+        heap.large_idle += block->size;
         area_poison(hole.area);
     } else {
         discard(&hole);
@@ -91,24 +94,37 @@ static void free_block(LargeBlock *block, size_t *keep)
     VECTOR_PUSH(&holes, hole);
 }
 
+static void grow_older(LargeBlock *block, CollectionKind kind)
+{
+    block->reached = false;
+    block->age = kind == COLLECTION_FULL ? LARGE_OLD_AGE : block->age + 1;
+    if (block->age < LARGE_OLD_AGE)
+        return;
+    old_count++;
+    if (class_at(large_object_in(block))->shape != SHAPE_PRIMITIVE_ARRAY)
+        VECTOR_PUSH(&large_old_holders, block);
+}
+
 void large_sweep(CollectionKind kind, size_t keep)
 {
+    if (kind == COLLECTION_FULL)
+        old_count = large_old_holders.count = 0;
+    if (old_count == large_blocks.count && !heap.large_idle)
+        return;
     VECTOR_FOR_EACH(hole, &holes)
         discard(hole);
+    heap.large_idle = heap.large_fresh = 0;
 
-    uint32_t kept = 0;
-    VECTOR_FOR_EACH(entry, &large_blocks) {
-        LargeBlock *block = *entry;
+    uint32_t kept = old_count;
+    for (uint32_t i = kept; i < large_blocks.count; i++) {
+        LargeBlock *block = large_blocks.items[i];
         if (block->reached) {
-            block->reached = false;
-            block->age = kind == COLLECTION_FULL ? LARGE_OLD_AGE : block->age + 1;
-        } else if (kind == COLLECTION_FULL || block->age < LARGE_OLD_AGE) {
+            grow_older(block, kind);
+            large_blocks.items[kept++] = block;
+        } else {
             free_block(block, &keep);
-            continue;
         }
-        large_blocks.items[kept++] = block;
     }
     large_blocks.count = kept;
-    heap.large_fresh = 0;
     merge_holes();
 }

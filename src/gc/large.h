@@ -20,7 +20,9 @@ typedef struct {
 
 typedef VECTOR(LargeBlock *) LargeBlocks;
 
+/* All of them, the oldest first; and the old ones that can hold references. */
 extern LargeBlocks large_blocks __attribute__((visibility("hidden")));
+extern LargeBlocks large_old_holders __attribute__((visibility("hidden")));
 
 static inline bool is_large(const char *object)
 {
@@ -37,8 +39,8 @@ static inline char *large_object_in(LargeBlock *block)
     return (char *)(block + 1);
 }
 
-/* Returns NULL if there is no room, and otherwise says whether the memory is zero already. The
- * caller holds heap.lock. */
+/* Returns NULL if there is no address space, and otherwise says whether the memory is zero already.
+ * The caller holds heap.lock. */
 char *large_allocate(size_t size, bool *is_zero);
 
 /* Frees the objects that the collection could have reached and did not, and ages the others. At

@@ -21,8 +21,9 @@ static inline bool is_marked(Ref object)
     return mark_bits[object.bits / MARK_WORD_BITS] >> (object.bits % MARK_WORD_BITS) & 1;
 }
 
+/* The area's first word is not yet marked. */
 void mark_area(Area area);
 
 /* Makes the marks and settles the references. */
-void mark_live_objects(Discovery *discovery);
+void mark_live_objects(Discovery *discovery, uint32_t workers);
 void mark_release(void);

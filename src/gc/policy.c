@@ -1,110 +1,81 @@
 #include "gc/policy.h"
 
-#include "gc/collectors.h"
 #include "gc/discovery.h"
 #include "gc/heap.h"
+#include "gc/limits.h"
+#include "gc/sizing.h"
+#include "gc/workers.h"
+#include "model/events.h"
 #include "model/upcalls.h"
 
-#define EDEN_INITIAL (4 * MB + 512 * KB)
-#define EDEN_MINIMUM (512 * KB)
-#define EDEN_AFFORDABLE (32 * MB)
-#define TENURED_HEADROOM (16 * MB)
 #define LARGE_ALLOWANCE (8 * MB)
+#define METASPACE_HEADROOM (64 * MB)
+#define MARKED_PER_WORKER (4 * MB)
+#define WORTH_GIVING_BACK (64 * MB)
 
 enum {
-    TENURING_AGE_MAXIMUM = 3,
     SOFT_MILLISECONDS_PER_FREE_MB = 1000,
-    COLLECTIONS_BEFORE_SHRINKING = 32,
+    PROBE_PATIENCE = 50, /* in multiples of what the probe would cost */
+    PROBE_BACKOFF_MAXIMUM = 4,
+    PROBE_MINIMUM_NS = 1000000000,
     STRESS_PERIOD_MINIMUM = 16,
     STRESS_PERIOD_MAXIMUM = 20000,
     STRESS_FULL_PERIOD = 32,
 };
 
+typedef struct {
+    int64_t wall_ns;
+    int64_t process_ns;
+} Instant;
+
+typedef struct {
+    int64_t wall_ns;
+    int64_t thread_ns;
+} Start;
+
 static struct {
     int64_t started;
-    double young_share; /* of the run time, smoothed */
-    uint32_t cheap_collections;
-    size_t live;          /* after the last full collection */
-    bool promotions_last; /* most of what was promoted before that one was still alive */
-    bool is_building;     /* so, and most of eden survived the last young one too */
+    Instant last_end[COLLECTION_KINDS];
+    double full_ns_per_byte; /* that survived the last full collection */
+    uint32_t fruitless_probes;
+    size_t metaspace_threshold;
     bool kept_soft;
     uint32_t stress_allocations;
 } policy;
 
-static size_t eden_floor(void)
-{
-    return options.heap_young ?: MAX(EDEN_INITIAL, options.heap_initial / 4);
-}
-
-/* While a program builds up data, all of eden is copied however large it is. Then its size saves
- * no time, and counts twice in the peak. */
-static size_t eden_ceiling(void)
-{
-    size_t affordable = policy.is_building ? MAX(EDEN_AFFORDABLE / 2, heap_tenured() / 32)
-                                           : MAX(EDEN_AFFORDABLE, heap_tenured());
-    return MIN(MIN(MAX(affordable, eden_floor()), EDEN_MAXIMUM), heap.maximum / 4);
-}
-
-static void set_eden_capacity(size_t capacity)
-{
-    capacity = MIN(MAX(capacity, eden_floor()), eden_ceiling());
-    /* The first EDEN_MINIMUM bytes are small pages; the rest is whole huge ones. */
-    heap.eden_capacity =
-        EDEN_MINIMUM + align_down(MAX(capacity, EDEN_MINIMUM) - EDEN_MINIMUM, HUGE_PAGE_SIZE);
-    heap.survivor_capacity = MIN(heap.eden_capacity / 4, SURVIVOR_MAXIMUM);
-}
-
-static void set_full_threshold(double growth)
-{
-    size_t live = heap_tenured();
-    size_t headroom = MAX((size_t)((double)live * growth), TENURED_HEADROOM + heap.eden_capacity);
-    heap.full_threshold = MAX(live + headroom, options.heap_initial);
-}
-
 void policy_initialize(void)
 {
     policy.started = clock_monotonic_ns();
-    heap.tenuring_age = TENURING_AGE_MAXIMUM;
-    set_eden_capacity(EDEN_INITIAL);
-    set_full_threshold(1);
+    policy.last_end[COLLECTION_YOUNG].wall_ns = policy.started;
+    policy.last_end[COLLECTION_FULL].wall_ns = policy.started;
+    policy.metaspace_threshold = METASPACE_HEADROOM;
+    sizing_initialize();
+    limits_update();
+    sizing_fit_nursery();
 }
 
-/* The share of the time since the previous collection of this kind that this one took. */
-static double time_share(CollectionKind kind, int64_t start, int64_t end)
+/* By the wall clock, a busy machine would make a pause seem dear and an idle program make it seem
+ * cheap. But threads that run side by side all wait for it, so their time counts only once. */
+static Cost finish_timing(CollectionKind kind, Start start)
 {
-    int64_t previous = heap.totals[kind].last_end ?: policy.started;
-    return (double)(end - start) / (double)(end - previous + 1);
+    Instant previous = policy.last_end[kind], end = {clock_monotonic_ns(), clock_process_ns()};
+    policy.last_end[kind] = end;
+    int64_t interval_ns = MIN(end.wall_ns - previous.wall_ns, end.process_ns - previous.process_ns);
+    return (Cost){.pause_ns = clock_thread_ns() - start.thread_ns,
+                  .interval_ns = MAX(interval_ns, 1),
+                  .wall_ns = end.wall_ns - start.wall_ns};
 }
 
-static void note_survival(CollectionKind kind, size_t used_before, size_t new_before)
+/* A program that has dropped its data and promotes nothing would never get a full collection. So
+ * one is tried now and then, and ever more rarely while they find little. */
+static bool probe_is_due(void)
 {
-    bool most_survived = used_before - MIN(heap_used(), used_before) < new_before / 2;
-    if (kind == COLLECTION_YOUNG) {
-        policy.is_building = policy.promotions_last && most_survived;
-    } else {
-        policy.promotions_last = most_survived;
-        policy.live = heap_used();
-    }
-}
-
-/* The bigger eden is, the more time doubling it must stand to save: 2% at 8 MB, 9% at 64 MB. */
-static void resize_nursery(double share)
-{
-    policy.young_share = (policy.young_share + share) / 2;
-    double tolerated = 0.01 + MIN((double)heap.eden_capacity / (800 * MB), 0.12);
-    bool is_cheap = policy.young_share < tolerated / 8;
-    policy.cheap_collections = is_cheap ? policy.cheap_collections + 1 : 0;
-
-    /* Survivors that fill their space are long-lived, and copying them again would be a waste. */
-    bool is_crowded = space_used(&heap.survivors) > heap.survivor_capacity / 2;
-    heap.tenuring_age = is_crowded ? 1 : MIN(heap.tenuring_age + 1, TENURING_AGE_MAXIMUM);
-
-    if (policy.young_share > tolerated) {
-        set_eden_capacity(2 * heap.eden_capacity);
-    } else if (policy.cheap_collections >= COLLECTIONS_BEFORE_SHRINKING) {
-        policy.cheap_collections = 0;
-        set_eden_capacity(heap.eden_capacity / 2);
-    }
+    double cost_ns = policy.full_ns_per_byte * (double)heap_tenured();
+    double patience_ns = MAX(PROBE_PATIENCE * cost_ns, PROBE_MINIMUM_NS);
+    int64_t waited_ns =
+        policy.last_end[COLLECTION_YOUNG].wall_ns - policy.last_end[COLLECTION_FULL].wall_ns;
+    return heap_tenured() > options.heap_initial + WORTH_GIVING_BACK &&
+           (double)waited_ns > patience_ns * (1 << policy.fruitless_probes);
 }
 
 static void give_back_memory(bool all)
@@ -112,20 +83,39 @@ static void give_back_memory(bool all)
     space_trim(&heap.eden, heap.eden_capacity);
     space_trim(&heap.survivors, all ? 0 : heap.survivor_capacity);
     space_trim(&heap.reserve, all ? 0 : heap.survivor_capacity);
-    space_trim(&heap.old, all ? options.heap_initial : heap.full_threshold);
+    size_t limit = MIN(heap.full_threshold, heap.allowed);
+    space_trim(&heap.old, all ? options.heap_initial : limit - MIN(heap.large_used, limit));
 }
 
-static void collect_fully(Effort effort, int64_t soft_clock)
+static void collect_young(Start start)
 {
-    size_t free_mb = (heap.maximum - MIN(heap_tenured(), heap.maximum)) / MB;
+    size_t aged = space_used(&heap.survivors);
+    ScavengeResult result = scavenge(sizing_young_workers());
+    sizing_after_young(finish_timing(COLLECTION_YOUNG, start), aged, result);
+}
+
+static void collect_fully(Start start, Effort effort, int64_t soft_clock)
+{
+    size_t used_before = heap_used();
+    bool is_probe = probe_is_due();
+    size_t free_mb = (heap.allowed - MIN(heap_tenured(), heap.allowed)) / MB;
     CompactionPlan plan = {
         .soft_cutoff = effort == EFFORT_LAST_RESORT
                            ? SOFT_CLEAR_ALL
                            : soft_clock - (int64_t)free_mb * SOFT_MILLISECONDS_PER_FREE_MB,
         .moves_large = effort == EFFORT_FREEZE,
-        .large_keep = effort == EFFORT_FULL ? MIN(heap_tenured(), heap.maximum / 8) : 0,
+        .large_keep = effort == EFFORT_FULL && !is_probe ? heap_tenured() / 4 : 0,
+        .workers = workers_for(heap_used(), options.stress_gc ? KB : MARKED_PER_WORKER),
     };
     policy.kept_soft = mark_and_compact(&plan);
+
+    Cost cost = finish_timing(COLLECTION_FULL, start);
+    policy.full_ns_per_byte = (double)cost.pause_ns / (double)(heap_used() + WORTH_GIVING_BACK / 4);
+    bool is_fruitless = is_probe && heap_used() > used_before - used_before / 4;
+    policy.fruitless_probes =
+        is_fruitless ? MIN(policy.fruitless_probes + 1, PROBE_BACKOFF_MAXIMUM) : 0;
+    policy.metaspace_threshold = metaspace_in_use() + METASPACE_HEADROOM;
+    sizing_after_full(cost, used_before);
 }
 
 static void log_collection(CollectionKind kind, const char *cause, size_t used_before)
@@ -142,40 +132,46 @@ static void log_collection(CollectionKind kind, const char *cause, size_t used_b
 void policy_collect(Effort effort, const char *cause)
 {
     CollectionKind kind = effort == EFFORT_YOUNG ? COLLECTION_YOUNG : COLLECTION_FULL;
-    for (Thread *thread = threads_first(); thread; thread = thread->next)
+    EVENT_SPAN(EVENT_COLLECT, NULL, kind == COLLECTION_YOUNG ? "young" : "full");
+    for (Thread *thread = threads_first(); thread; thread = thread->next) {
         heap_retire_thread(thread);
+        thread->tlab_size /= 4;
+    }
     if (options.verify_heap)
         heap_check("before a collection");
     statistics_note_peaks();
     size_t used_before = heap_used();
-    size_t new_before = kind == COLLECTION_YOUNG ? space_used(&heap.eden)
-                                                 : used_before - MIN(policy.live, used_before);
 
-    int64_t start = clock_monotonic_ns(), soft_clock = discovery_advance_clock();
+    Start start = {clock_monotonic_ns(), clock_thread_ns()};
+    int64_t soft_clock = discovery_advance_clock();
     if (kind == COLLECTION_YOUNG)
-        scavenge();
+        collect_young(start);
     else
-        collect_fully(effort, soft_clock);
-    int64_t end = clock_monotonic_ns();
-
-    note_survival(kind, used_before, new_before);
-    double share = time_share(kind, start, end);
-    if (kind == COLLECTION_YOUNG)
-        resize_nursery(share);
-    else
-        set_full_threshold(MIN(0.4 + 8 * share, 1.5));
+        collect_fully(start, effort, soft_clock);
+    limits_update();
+    sizing_fit_nursery();
     give_back_memory(effort > EFFORT_FULL);
 
-    statistics_note_collection(kind, start, end);
+    statistics_note_collection(kind, start.wall_ns, clock_monotonic_ns());
     if (options.log_gc)
         log_collection(kind, cause, used_before);
     if (options.verify_heap)
         heap_check("after a collection");
 }
 
+MAY_GC void policy_stop_and_collect(Thread *self, Effort effort, const char *cause)
+{
+    safepoint_begin(self);
+    policy_collect(effort, cause);
+    safepoint_end(self);
+    if (heap_has_pending_references())
+        jdk_references_pending(self);
+}
+
 bool policy_wants_full(void)
 {
-    return heap_tenured() > heap.full_threshold || heap_room() < heap.eden_capacity / 2;
+    return heap_tenured() > heap.full_threshold || heap_room() < heap.eden_capacity / 2 ||
+           metaspace_in_use() > policy.metaspace_threshold || probe_is_due();
 }
 
 bool policy_large_is_due(size_t size)
@@ -185,7 +181,7 @@ bool policy_large_is_due(size_t size)
 
 bool policy_is_starved(void)
 {
-    return heap_room() < heap.maximum / 64;
+    return heap_room() <= heap.allowed / 64;
 }
 
 bool policy_has_last_resort(void)

@@ -1,9 +1,4 @@
-/* policy.h - when to collect what, and how big the spaces are.
- *
- * Eden starts small and doubles while young collections take a share of the run time that is
- * worth the memory. A full collection comes when the rest of the heap has grown by a fraction of
- * what was live after the last one; the fraction rises with the share of time that they take.
- */
+/* policy.h - when to collect what. sizing.h says how big the spaces are. */
 #pragma once
 
 #include "gc/spaces.h"
@@ -22,7 +17,10 @@ void policy_initialize(void);
 /* Runs one collection, during a safepoint, and resizes the spaces. */
 void policy_collect(Effort effort, const char *cause);
 
-/* Whether the heap outside the nursery has outgrown its allowance. */
+/* The same, for a caller that has not stopped the world. */
+MAY_GC void policy_stop_and_collect(Thread *self, Effort effort, const char *cause);
+
+/* Whether the heap outside the nursery, or the metaspace, is due for a full collection. */
 bool policy_wants_full(void);
 
 /* Whether a large allocation of `size` bytes should wait for a young collection. */

@@ -65,17 +65,15 @@ static ALWAYS_INLINE void scan_all_but_referent(char *object, const Class *cls, 
 
 /* Most objects are a few words long, which a loop copies sooner than a call. `to` may overlap
  * `from` from below. */
-static ALWAYS_INLINE void copy_object(char *to, const char *from, size_t size)
+static ALWAYS_INLINE void copy_words(char *to, const char *from, size_t size)
 {
     if (UNLIKELY(size > 128)) {
         memmove(to, from, size);
         return;
     }
-    size_t done = 0;
-    do {
+    for (size_t done = 0; done < size; done += sizeof(uint64_t)) {
         uint64_t word = *(const uint64_t *)(from + done);
         __asm__("" : "+r"(word)); /* or the compiler turns the loop back into a call */
         *(uint64_t *)(to + done) = word;
-        done += sizeof word;
-    } while (done < size);
+    }
 }

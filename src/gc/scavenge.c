@@ -1,8 +1,9 @@
 /* The young collection. It copies depth first, so that a parent and its children end up together,
  * from a stack of slots whose targets are prefetched when they are pushed.
  *
- * A copied object's class becomes zero and its status word says where it went. All state is in the
- * Scavenger, so that each of several workers could have its own.
+ * A copied object's class becomes zero and its status word says where it went. When several workers
+ * share the copying, each fills buffers of its own, and of two that copy one object the first to
+ * change its header wins. The loops are compiled twice, so that a lone worker pays for none of it.
  */
 #include "gc/barrier.h"
 #include "gc/cards.h"
@@ -10,48 +11,127 @@
 #include "gc/discovery.h"
 #include "gc/large.h"
 #include "gc/scan.h"
+#include "gc/workers.h"
 #include "model/upcalls.h"
+
+#define SHARED_BUFFER_SIZE (32 * KB)
+#define BUFFERED_COPY_MAXIMUM (SHARED_BUFFER_SIZE / 16)
+#define CARDED_BYTES_PER_WORKER (128 * MB)
+
+enum { TO_SURVIVORS, TO_OLD, DESTINATIONS };
+enum { PUSH_BATCH = 1024 };
+
+/* What the workers have in common. */
+typedef struct {
+    WorkPool pool;
+    Mutex lock; /* guards `room` and `result` */
+    Area room[DESTINATIONS];
+    ScavengeResult result;
+    Discovery discovery;
+    uint32_t next_stripe;
+} Scavenge;
 
 /* What the inner loop keeps in registers. */
 typedef struct {
     char *base;
     uint32_t floor; /* the least Ref that may be young */
-    Ref **top;
-    char *survivor_top;
-    char *old_top;
+    WorkItem *top;
 } Cursor;
 
 typedef struct {
     RefVisitor visitor;
     Tracer tracer;
-    Cursor cursor;
-    Ref **stack, **stack_end;
-    char *survivor_end;
+    Scavenge *shared;
+    WorkStack stack; /* of the slots' addresses */
+    Area buffers[DESTINATIONS];
+    uint32_t floor;
     uint32_t nursery; /* the least Ref in the nursery */
     uint32_t tenuring_status;
-    Discovery discovery;
+    size_t copied_again;
 } Scavenger;
 
-enum { STACK_INITIAL_SLOTS = 4096 };
+typedef union {
+    ObjectHeader header;
+    uint64_t bits;
+} HeaderWord;
 
-static Scavenger *scavenger_of(Tracer *tracer)
+static ALWAYS_INLINE Cursor cursor_of(const Scavenger *scavenger)
 {
-    return (Scavenger *)((char *)tracer - offsetof(Scavenger, tracer));
+    return (Cursor){heap_base, scavenger->floor, scavenger->stack.top};
 }
 
-static NOINLINE Ref **grow_stack(Scavenger *scavenger, Ref **top, size_t more)
+/* ---- Room for copies ---- */
+
+static void abandon(Area area)
 {
-    size_t count = (size_t)(top - scavenger->stack), capacity = 2 * count + more;
-    scavenger->stack = xrealloc(scavenger->stack, capacity * sizeof *top);
-    scavenger->stack_end = scavenger->stack + capacity;
-    return scavenger->stack + count;
+    if (area.start < heap.nursery)
+        covers_pad(area);
 }
 
-static ALWAYS_INLINE void reserve_stack(Scavenger *scavenger, Cursor *cursor, size_t slots)
+/* The caller holds the lock, or works alone. */
+static void retire_buffer(Scavenger *scavenger, int destination)
 {
-    if (UNLIKELY(cursor->top + slots > scavenger->stack_end))
-        cursor->top = grow_stack(scavenger, cursor->top, slots);
+    Area *buffer = &scavenger->buffers[destination], *room = &scavenger->shared->room[destination];
+    if (buffer->end == room->start)
+        room->start = buffer->start;
+    else
+        abandon(*buffer);
+    *buffer = (Area){0};
 }
+
+static Area take_room(Area *room, size_t size)
+{
+    Area taken = {room->start, room->start + MIN(size, area_size(*room))};
+    room->start = taken.end;
+    return taken;
+}
+
+/* For a lone worker. */
+static void take_all_room(Scavenger *scavenger)
+{
+    for (int to = 0; to < DESTINATIONS; to++)
+        scavenger->buffers[to] = take_room(&scavenger->shared->room[to], SIZE_MAX);
+}
+
+static void retire(Scavenger *scavenger)
+{
+    MUTEX_GUARD(&scavenger->shared->lock);
+    for (int to = 0; to < DESTINATIONS; to++)
+        retire_buffer(scavenger, to);
+    scavenger->shared->result.copied_again += EXCHANGE(&scavenger->copied_again, 0);
+    work_pool_add(&scavenger->shared->pool, &scavenger->stack);
+    work_stack_free(&scavenger->stack);
+}
+
+static NOINLINE char *place_slowly(Scavenger *scavenger, int destination, size_t size)
+{
+    MUTEX_GUARD(&scavenger->shared->lock);
+    Area *room = scavenger->shared->room;
+    if (destination == TO_SURVIVORS && area_size(room[TO_SURVIVORS]) < size) {
+        destination = TO_OLD;
+        if (size <= BUFFERED_COPY_MAXIMUM)
+            scavenger->tenuring_status = 0;
+    }
+    Area *buffer = &scavenger->buffers[destination];
+    if (area_size(*buffer) < size) {
+        if (size > BUFFERED_COPY_MAXIMUM)
+            return take_room(&room[destination], size).start;
+        retire_buffer(scavenger, destination);
+        *buffer = take_room(&room[destination], SHARED_BUFFER_SIZE);
+    }
+    return take_room(buffer, size).start;
+}
+
+static ALWAYS_INLINE char *place(Scavenger *scavenger, int destination, size_t size)
+{
+    Area *buffer = &scavenger->buffers[destination];
+    if (UNLIKELY(size > area_size(*buffer)))
+        return place_slowly(scavenger, destination, size);
+    buffer->start += size;
+    return buffer->start - size;
+}
+
+/* ---- Copying ---- */
 
 /* Pushes the last slot first, so that targets are copied in the order of their slots. */
 static ALWAYS_INLINE void push_run(void *context, Ref *first, Ref *end)
@@ -61,7 +141,7 @@ static ALWAYS_INLINE void push_run(void *context, Ref *first, Ref *end)
         uint32_t target = (--end)->bits;
         if (target >= cursor->floor) {
             __builtin_prefetch(cursor->base + ((size_t)target << REF_SHIFT), 1);
-            *cursor->top++ = end;
+            *cursor->top++ = (uintptr_t)end;
         }
     }
 }
@@ -69,109 +149,142 @@ static ALWAYS_INLINE void push_run(void *context, Ref *first, Ref *end)
 static void reserve_and_push_run(void *context, Ref *first, Ref *end)
 {
     Scavenger *scavenger = context;
-    Cursor cursor = scavenger->cursor;
     while (end != first) {
-        size_t count = MIN((size_t)(end - first), STACK_INITIAL_SLOTS);
-        reserve_stack(scavenger, &cursor, count);
+        size_t count = MIN((size_t)(end - first), PUSH_BATCH);
+        work_stack_reserve(&scavenger->stack, count);
+        Cursor cursor = cursor_of(scavenger);
         push_run(&cursor, end - count, end);
+        scavenger->stack.top = cursor.top;
         end -= count;
     }
-    scavenger->cursor.top = cursor.top;
 }
 
 /* The general way to push an object's slots. It takes and returns the stack's top. */
-static NOINLINE Ref **push_unusual(Scavenger *scavenger, Ref **top, char *object)
+static NOINLINE WorkItem *push_unusual(Scavenger *scavenger, WorkItem *top, char *object)
 {
     const Class *cls = class_at(object);
-    scavenger->cursor.top = top;
-    if (shape_is_reference(cls->shape) && referent_slot(object)->bits >= scavenger->cursor.floor &&
-        discovery_offer(&scavenger->discovery, object))
+    scavenger->stack.top = top;
+    if (shape_is_reference(cls->shape) && referent_slot(object)->bits >= scavenger->floor &&
+        discovery_offer(&scavenger->shared->discovery, object))
         scan_all_but_referent(object, cls, reserve_and_push_run, scavenger);
     else
         scan_runs(object, cls, reserve_and_push_run, scavenger);
-    return scavenger->cursor.top;
+    return scavenger->stack.top;
 }
 
-static ALWAYS_INLINE char *copy(Scavenger *scavenger, Cursor *cursor, char *object)
+static ALWAYS_INLINE void push_slots(Scavenger *scavenger, Cursor *cursor, char *object,
+                                     const Class *cls, size_t size)
 {
-    ObjectHeader header = *(ObjectHeader *)object;
-    const Class *cls = meta_unpack(header.cls);
-    size_t size = scan_size(object, cls);
-    char *moved = cursor->survivor_top;
-    if ((header.status & STATUS_AGE_MASK) < scavenger->tenuring_status &&
-        LIKELY(moved + size <= scavenger->survivor_end)) {
-        cursor->survivor_top += size;
-        header.status += 1 << STATUS_AGE_SHIFT;
-    } else {
-        moved = cursor->old_top;
-        cursor->old_top += size;
-        covers_record(moved, size);
-    }
-    __builtin_prefetch(moved + 256, 1);
-    copy_object(moved, object, size);
-    ((ObjectHeader *)moved)->status = header.status;
-    *(ObjectHeader *)object = (ObjectHeader){0, (uint32_t)((moved - cursor->base) >> REF_SHIFT)};
+    if (LIKELY((cls->shape == SHAPE_PLAIN || cls->shape == SHAPE_REFERENCE_ARRAY) &&
+               size / sizeof(Ref) <= (size_t)(scavenger->stack.end - cursor->top)))
+        scan_runs(object, cls, push_run, cursor);
+    else if (cls->shape != SHAPE_PRIMITIVE_ARRAY)
+        cursor->top = push_unusual(scavenger, cursor->top, object);
+}
 
-    if (LIKELY(cls->shape == SHAPE_PLAIN || cls->shape == SHAPE_REFERENCE_ARRAY)) {
-        reserve_stack(scavenger, cursor, size / sizeof(Ref));
-        scan_runs(moved, cls, push_run, cursor);
-    } else if (cls->shape != SHAPE_PRIMITIVE_ARRAY) {
-        cursor->top = push_unusual(scavenger, cursor->top, moved);
+/* Returns the Ref of the copy. `seen` is the object's header. */
+static ALWAYS_INLINE uint32_t copy(Scavenger *scavenger, Cursor *cursor, char *object,
+                                   HeaderWord seen, bool is_shared)
+{
+    const Class *cls = meta_unpack(seen.header.cls);
+    size_t size = scan_size(object, cls);
+    uint32_t age = seen.header.status & STATUS_AGE_MASK;
+    char *moved = place(scavenger, age < scavenger->tenuring_status ? TO_SURVIVORS : TO_OLD, size);
+    uint32_t bits = (uint32_t)((moved - cursor->base) >> REF_SHIFT);
+
+    /* Nobody but the winner reads the copy, so it can be filled afterwards. */
+    HeaderWord forward = {.header = {0, bits}};
+    if (!is_shared) {
+        *(HeaderWord *)object = forward;
+    } else if (UNLIKELY(!CAS((uint64_t *)object, seen.bits, forward.bits))) {
+        abandon((Area){moved, moved + size});
+        return ((ObjectHeader *)object)->status;
     }
-    return moved;
+
+    if (bits >= cursor->floor)
+        seen.header.status += 1 << STATUS_AGE_SHIFT;
+    else
+        covers_record(moved, size);
+    scavenger->copied_again += age ? size : 0;
+    __builtin_prefetch(moved + 256, 1);
+    *(HeaderWord *)moved = seen;
+    copy_words(moved + sizeof seen, object + sizeof seen, size - sizeof seen);
+    push_slots(scavenger, cursor, moved, cls, size);
+    return bits;
 }
 
 /* Keeps the slot's target, which is at or above the floor. Returns whether it is still young. */
-static ALWAYS_INLINE bool evacuate(Scavenger *scavenger, Cursor *cursor, Ref *slot)
+static ALWAYS_INLINE bool evacuate(Scavenger *scavenger, Cursor *cursor, Ref *slot, bool is_shared)
 {
     char *object = cursor->base + ref_heap_offset(*slot);
     if (UNLIKELY(slot->bits < scavenger->nursery)) {
         LargeBlock *block = large_block_of(object);
-        if (block->age < LARGE_OLD_AGE && !block->reached) {
-            block->reached = true;
+        if (block->age < LARGE_OLD_AGE && !EXCHANGE(&block->reached, true))
             cursor->top = push_unusual(scavenger, cursor->top, object);
-        }
         return block->age + 1 < LARGE_OLD_AGE;
     }
-    const ObjectHeader *header = (ObjectHeader *)object;
-    uint32_t moved = header->status;
-    if (header->cls)
-        moved = (uint32_t)((copy(scavenger, cursor, object) - cursor->base) >> REF_SHIFT);
+    HeaderWord seen = {.bits = LOAD_RELAXED((uint64_t *)object)};
+    uint32_t moved = seen.header.status;
+    if (seen.header.cls)
+        moved = copy(scavenger, cursor, object, seen, is_shared);
     slot->bits = moved;
     return moved >= cursor->floor;
 }
 
-static void drain(Scavenger *scavenger)
+static ALWAYS_INLINE void drain(Scavenger *scavenger, bool is_shared)
 {
-    Cursor cursor = scavenger->cursor;
+    Cursor cursor = cursor_of(scavenger);
     const Ref *nursery = (Ref *)heap.nursery;
-    while (cursor.top != scavenger->stack) {
-        Ref *slot = *--cursor.top;
-        if (evacuate(scavenger, &cursor, slot) && slot < nursery)
+    for (uint32_t done = 1; cursor.top != scavenger->stack.bottom; done++) {
+        Ref *slot = (Ref *)*--cursor.top;
+        if (evacuate(scavenger, &cursor, slot, is_shared) && slot < nursery)
             barrier_mark(slot);
+        if (is_shared && done % WORK_SHARING_PERIOD == 0) {
+            scavenger->stack.top = cursor.top;
+            work_pool_share(&scavenger->shared->pool, &scavenger->stack);
+            cursor.top = scavenger->stack.top;
+        }
     }
-    scavenger->cursor = cursor;
+    scavenger->stack.top = cursor.top;
 }
 
-static bool is_copy(const Scavenger *scavenger, Ref object)
+static void drain_alone(Scavenger *scavenger)
 {
-    return area_contains((Area){heap.reserve.start, scavenger->survivor_end}, ref_address(object));
+    drain(scavenger, false);
+}
+
+static void drain_shared(void *scavenger)
+{
+    drain(scavenger, true);
+}
+
+/* ---- Roots and references, which are the collecting thread's alone ---- */
+
+static bool is_copy(Ref object)
+{
+    Area reserve = {heap.reserve.start, heap.reserve.start + heap.survivor_capacity};
+    return area_contains(reserve, ref_address(object));
 }
 
 static void visit_root(RefVisitor *visitor, Ref *slot)
 {
     Scavenger *scavenger = (Scavenger *)visitor;
-    if (slot->bits < scavenger->cursor.floor || is_copy(scavenger, *slot))
+    if (slot->bits < scavenger->floor || is_copy(*slot))
         return;
-    Cursor cursor = scavenger->cursor;
-    evacuate(scavenger, &cursor, slot);
-    scavenger->cursor = cursor;
+    Cursor cursor = cursor_of(scavenger);
+    evacuate(scavenger, &cursor, slot, false);
+    scavenger->stack.top = cursor.top;
+}
+
+static Scavenger *scavenger_of(Tracer *tracer)
+{
+    return (Scavenger *)((char *)tracer - offsetof(Scavenger, tracer));
 }
 
 static Ref survivor(Tracer *tracer, Ref object)
 {
     Scavenger *scavenger = scavenger_of(tracer);
-    if (object.bits < scavenger->cursor.floor || is_copy(scavenger, object))
+    if (object.bits < scavenger->floor || is_copy(object))
         return object;
     if (object.bits < scavenger->nursery) {
         const LargeBlock *block = large_block_of(ref_address(object));
@@ -184,54 +297,90 @@ static Ref survivor(Tracer *tracer, Ref object)
 static void revive(Tracer *tracer, Ref *slot)
 {
     reserve_and_push_run(scavenger_of(tracer), slot, slot + 1);
-    drain(scavenger_of(tracer));
+    drain_alone(scavenger_of(tracer));
 }
 
 static void visit_weak(RefVisitor *visitor, Ref *slot)
 {
     Scavenger *scavenger = (Scavenger *)visitor;
-    if (slot->bits >= scavenger->cursor.floor)
+    if (slot->bits >= scavenger->floor)
         *slot = survivor(&scavenger->tracer, *slot);
 }
 
-static void flip_spaces(const Cursor *cursor)
+/* ---- The whole ---- */
+
+static Scavenger new_scavenger(Scavenge *shared)
 {
-    heap.old.top = cursor->old_top;
+    return (Scavenger){
+        .visitor = {visit_root},
+        .tracer = {survivor, revive},
+        .shared = shared,
+        .floor = ref_at(heap.large_floor).bits,
+        .nursery = ref_at(heap.nursery).bits,
+        .tenuring_status = heap.tenuring_age << STATUS_AGE_SHIFT,
+    };
+}
+
+static void take_cards(void *context)
+{
+    Scavenge *shared = context;
+    Scavenger scavenger = new_scavenger(shared);
+    cards_take_dirty(&shared->next_stripe, reserve_and_push_run, &scavenger);
+    retire(&scavenger);
+}
+
+static void copy_in_company(void *context)
+{
+    Scavenge *shared = context;
+    Scavenger scavenger = new_scavenger(shared);
+    work_pool_serve(&shared->pool, &scavenger.stack, drain_shared, &scavenger);
+    retire(&scavenger);
+}
+
+static void flip_spaces(Scavenge *shared)
+{
+    Space filled = heap.reserve;
+    filled.top = shared->room[TO_SURVIVORS].start;
+    shared->result.copied =
+        space_used(&filled) + (size_t)(shared->room[TO_OLD].start - heap.old.top);
+    heap.old.top = shared->room[TO_OLD].start;
     space_shrink(&heap.eden, heap.eden.start);
     space_shrink(&heap.survivors, heap.survivors.start);
-    Space filled = heap.reserve;
-    filled.top = cursor->survivor_top;
     heap.reserve = heap.survivors;
     heap.survivors = filled;
 }
 
-void scavenge(void)
+ScavengeResult scavenge(uint32_t workers)
 {
-    Ref **stack = xmalloc(STACK_INITIAL_SLOTS * sizeof *stack);
-    Scavenger scavenger = {
-        .visitor = {visit_root},
-        .tracer = {survivor, revive},
-        .cursor = {heap_base, ref_at(heap.large_floor).bits, stack, heap.reserve.start,
-                   heap.old.top},
-        .stack = stack,
-        .stack_end = stack + STACK_INITIAL_SLOTS,
-        .survivor_end = heap.reserve.start + heap.survivor_capacity,
-        .nursery = ref_at(heap.nursery).bits,
-        .tenuring_status = heap.tenuring_age << STATUS_AGE_SHIFT,
+    Scavenge shared = {
+        .room = {[TO_SURVIVORS] = {heap.reserve.start, heap.reserve.start + heap.survivor_capacity},
+                 [TO_OLD] = {heap.old.top, heap.large_floor}},
         .discovery = {.soft_cutoff = SOFT_KEEP_ALL},
     };
+    /* Buffers' ends and lost races waste room, at worst a nursery's worth for each worker. */
+    workers = MIN(workers, workers_for(area_size(shared.room[TO_OLD]), 2 * nursery_used() + MB));
 
     /* Cards come before any copying, which dirties cards of its own. */
-    cards_take_dirty(reserve_and_push_run, &scavenger);
-    heap_visit_roots(&scavenger.visitor);
-    drain(&scavenger);
-    discovery_settle(&scavenger.discovery, &scavenger.tracer);
+    workers_run(workers_for(heap_tenured(), CARDED_BYTES_PER_WORKER), take_cards, &shared);
+    Scavenger leader = new_scavenger(&shared);
+    leader.stack = shared.pool.items;
+    shared.pool.items = (WorkStack){0};
+    take_all_room(&leader);
+    heap_visit_roots(&leader.visitor);
+    if (workers > 1) {
+        retire(&leader);
+        workers_run(workers, copy_in_company, &shared);
+        take_all_room(&leader);
+    }
+    drain_alone(&leader);
+    discovery_settle(&shared.discovery, &leader.tracer);
 
-    scavenger.visitor.visit = visit_weak;
-    handle_table_visit(HANDLES_WEAK, &scavenger.visitor);
-    runtime_visit_weak(&scavenger.visitor, false);
+    leader.visitor.visit = visit_weak;
+    handle_table_visit(HANDLES_WEAK, &leader.visitor);
+    runtime_visit_weak(&leader.visitor, false);
 
-    free(scavenger.stack);
-    flip_spaces(&scavenger.cursor);
-    large_sweep(COLLECTION_YOUNG, 2 * heap.eden_capacity + 32 * MB);
+    retire(&leader);
+    flip_spaces(&shared);
+    large_sweep(COLLECTION_YOUNG, 2 * heap.eden_capacity + 16 * MB);
+    return shared.result;
 }

@@ -26,6 +26,8 @@
 #define SURVIVOR_MAXIMUM (64 * MB)
 #define LARGE_OBJECT_SIZE (256 * KB)
 #define HUGE_PAGE_SIZE (2 * MB)
+/* Each space begins with this much in small pages, so that a small program stays small. */
+#define SMALL_PAGE_LEAD (512 * KB)
 #define CARD_SIZE ((size_t)1 << CARD_SHIFT)
 
 typedef struct {
@@ -58,9 +60,11 @@ typedef struct {
     char *nursery; /* where the large space ends */
     char *end;
     size_t maximum;
+    size_t allowed;    /* `maximum`, or what the process's limit leaves for the heap */
     size_t fixed_free; /* in holes below the top */
     size_t large_used;
     size_t large_fresh; /* allocated since the last collection */
+    size_t large_idle;  /* free, but resident */
 
     /* Chosen by policy.c. */
     size_t eden_capacity;
@@ -116,7 +120,7 @@ static inline uint64_t collection_count(void)
 /* The bytes used outside the nursery. */
 size_t heap_tenured(void);
 
-/* How much more may be allocated before either -Xmx or the address space is exceeded. */
+/* How much more may be allocated before either heap.allowed or the address space is exceeded. */
 size_t heap_room(void);
 
 /* Visits the strong roots that may move. */
@@ -127,6 +131,9 @@ void space_shrink(Space *space, char *top);
 
 /* Gives back the unused pages that lie more than `keep` bytes from the space's start. */
 void space_trim(Space *space, size_t keep);
+
+/* Asks for huge pages from the area's first boundary of one. */
+void area_prefer_huge_pages(Area area);
 
 /* Gives back whole pages, which then read as zero. Unlike pages_discard it keeps them huge. */
 void area_discard(Area area);

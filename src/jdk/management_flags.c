@@ -1,6 +1,7 @@
 /* management_flags.c - what HotSpotDiagnosticMXBean.getVMOption answers. Libraries ask it about
  * HotSpot's flags to learn the size of objects and the limits of memory, so those are answered with
  * what is true here. None can be set. This file runs as plain JNI code. */
+#include "gc/limits.h"
 #include "jdk/management.h"
 #include "model/vm.h"
 
@@ -50,7 +51,7 @@ static Flags current_flags(void)
         {"InitialHeapSize", FLAG_NUMBER, options.heap_initial, "-Xms"},
         {"NewSize", FLAG_NUMBER, options.heap_young, "-Xmn"},
         {"MaxDirectMemorySize", FLAG_NUMBER, direct_memory_limit(), NULL},
-        {"MaxMetaspaceSize", FLAG_NUMBER, metaspace_range.size, NULL},
+        {"MaxMetaspaceSize", FLAG_NUMBER, limits_metaspace(), NULL},
         {"ReservedCodeCacheSize", FLAG_NUMBER, CODE_CACHE_SIZE, NULL},
         {"ThreadStackSize", FLAG_NUMBER, options.stack_size / KB, "-Xss"},
         {"ActiveProcessorCount", FLAG_NUMBER, options.cpu_count, NULL},

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "gc/allocate.h"
+#include "gc/limits.h"
 #include "jdk/natives.h"
 #include "link/loading.h"
 #include "runtime/call.h"
@@ -380,13 +381,17 @@ static bool defer(Ref object)
 
 void jdk_thread_start(Thread *self, Ref object)
 {
+    HANDLE_SCOPE(self);
+    Handle thread = handle_new(self, object);
+    bool fits = limits_admit_thread(self);
+    object = handle_get(thread);
     if (eetop_of(object) || status_of(object) != ACTIVITY_NEW) {
         exception_throw_bare(self, LANG(IllegalThreadStateException));
         return;
     }
     bool daemon = is_daemon(object);
     count_start(daemon);
-    if (defer(object) || launch(object))
+    if (defer(object) || (fits && launch(object)))
         return;
     set_status(object, ACTIVITY_NEW);
     count_end(daemon);

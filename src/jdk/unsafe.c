@@ -1,5 +1,6 @@
 /* The natives of jdk.internal.misc.Unsafe that are not leaves (runtime/leaves_unsafe.c). Slot 0 is
  * always the receiver. The Java side has checked sizes and addresses. */
+#include "gc/limits.h"
 #include "jdk/natives.h"
 #include "jdk/reflection.h"
 #include "link/initialize.h"
@@ -27,12 +28,15 @@ MAY_GC static Class *class_argument(Thread *self, Ref mirror)
 
 UNSAFE_NATIVE(allocate_memory, "allocateMemory0")
 {
-    return (Slot){.pointer = malloc(ARG(1).bits)};
+    size_t size = ARG(1).bits;
+    return (Slot){.pointer = limits_admit_native(self, size) ? malloc(size) : NULL};
 }
 
 UNSAFE_NATIVE(reallocate_memory, "reallocateMemory0")
 {
-    return (Slot){.pointer = realloc(ARG(1).pointer, ARG(3).bits)};
+    size_t size = ARG(3).bits;
+    return (Slot){.pointer =
+                      limits_admit_native(self, size) ? realloc(ARG(1).pointer, size) : NULL};
 }
 
 UNSAFE_NATIVE(free_memory, "freeMemory0")

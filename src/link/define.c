@@ -6,6 +6,7 @@
  */
 #include "base/hash.h"
 #include "classfile/attributes.h"
+#include "gc/limits.h"
 #include "link/access.h"
 #include "link/dispatch.h"
 #include "link/modules.h"
@@ -408,6 +409,8 @@ static Class *derive_class(Thread *self, const ClassDefinition *definition, bool
     Loader *loader = definition->loader->host;
     if (!loader->permanent || (definition->hidden && !definition->strong))
         unload_account(self, definition->bytes.size);
+    if (!limits_admit_class(self, definition->bytes.size))
+        return NULL;
     SCRATCH_ARENA(scratch);
     Transformer transform =
         definition->hidden || definition->saved ? NULL : LOAD_ACQUIRE(&transformer);

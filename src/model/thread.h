@@ -76,6 +76,7 @@ struct Thread {
     uintptr_t c_stack_limit;    /* Java is not entered with the C stack below this */
 
     uint64_t allocated_bytes; /* in retired buffers and outside them */
+    uint32_t tlab_size;       /* what the next buffer's size follows from */
     Thread *next;
 
     Ref *jni_result;            /* the slot for the result of the innermost JNI function */

@@ -77,9 +77,11 @@ typedef struct {
     VECTOR(AssertionRule) assertion_rules; /* likewise */
     VECTOR(const char *) patches;          /* each "module=path" of --patch-module */
     VECTOR(Agent) agents;
-    size_t heap_initial; /* zero: let the collector choose */
-    size_t heap_maximum; /* never zero once the options are parsed */
-    size_t heap_young;   /* -Xmn, a hint; zero: let the collector choose */
+    size_t heap_initial;      /* zero: let the collector choose */
+    size_t heap_maximum;      /* never zero once the options are parsed */
+    size_t heap_young;        /* -Xmn, a hint; zero: let the collector choose */
+    size_t metaspace_maximum; /* or zero */
+    size_t memory_limit;      /* what the whole process must fit, or zero; see gc/limits.h */
     size_t stack_size;
     uint32_t cpu_count;
     VerifyMode verify;

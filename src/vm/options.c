@@ -1,5 +1,6 @@
 #include "vm/options.h"
 
+#include "base/os.h"
 #include "base/text.h"
 #include "link/boot_path.h"
 #include "vm/machine.h"
@@ -11,6 +12,7 @@
 
 #define HEAP_MINIMUM (2 * MB)
 #define HEAP_LIMIT (32 * GB) /* what a 32-bit reference reaches */
+#define SMALL_MACHINE_HEAP (126 * MB)
 #define STACK_MINIMUM (144 * KB)
 #define STACK_DEFAULT MB
 #define STACK_LIMIT GB
@@ -18,7 +20,7 @@
 /* What only the parser needs. */
 typedef struct {
     size_t ram;
-    double ram_percentage;
+    double ram_percentage; /* negative until given */
     bool ignore_unrecognized;
     uint32_t add_modules, add_exports, add_opens, add_reads, patches, native_access;
 } Parsing;
@@ -357,7 +359,8 @@ static const Option table[] = {
     {"-XX:ThreadStackSize=<kilobytes>", set_stack_kilobytes, NULL, NULL, NULL},
     {"-XX:MaxRAMPercentage=<number>", set_percentage, &parsing.ram_percentage, NULL,
      "the largest heap as a share of memory; 25 by default"},
-    {"-XX:MaxRAM=<size>", set_size, &parsing.ram, NULL, "how much memory to assume"},
+    {"-XX:MaxRAM=<size>", set_size, &parsing.ram, NULL, "how much memory to assume, and to stay within"},
+    {"-XX:MaxMetaspaceSize=<size>", set_size, &options.metaspace_maximum, NULL, "the limit on class metadata"},
     {"-XX:MaxDirectMemorySize=<size>", set_direct_memory, NULL, NULL,
      "the limit on direct buffers"},
     {"-XX:ActiveProcessorCount=<n>", set_count, &options.cpu_count, NULL,
@@ -607,13 +610,31 @@ static bool parse_words(const Words *words, Error *error)
     return true;
 }
 
+/* As on HotSpot: a quarter of the memory, or up to half if there is little. */
+static size_t default_heap_maximum(size_t ram)
+{
+    size_t share = parsing.ram_percentage >= 0
+                       ? (size_t)MIN((double)ram * parsing.ram_percentage / 100, (double)HEAP_LIMIT)
+                       : MAX(ram / 4, MIN(ram / 2, SMALL_MACHINE_HEAP));
+    return MAX(MIN(MAX(share, 4 * HEAP_MINIMUM), HEAP_LIMIT), options.heap_initial);
+}
+
+/* Whoever gives the heap's size has done the sums, and is not overruled. */
+static void settle_machine(void)
+{
+    MachineLimits limits = options.container_support ? machine_limits("") : (MachineLimits){0};
+    if (!options.cpu_count)
+        options.cpu_count = MIN((uint32_t)os_cpu_count(), limits.cpu_count ?: UINT32_MAX);
+    if (options.heap_maximum)
+        return;
+    size_t physical = os_physical_memory();
+    size_t ram = parsing.ram ?: MIN(limits.memory ?: physical, physical);
+    options.heap_maximum = default_heap_maximum(ram);
+    options.memory_limit = ram < physical && options.heap_initial < ram ? ram : 0;
+}
+
 static bool settle_heap(Error *error)
 {
-    if (!options.heap_maximum) {
-        size_t ram = parsing.ram ? parsing.ram : machine_memory(options.container_support);
-        double share = MIN((double)ram * parsing.ram_percentage / 100, (double)HEAP_LIMIT);
-        options.heap_maximum = MAX(MAX((size_t)share, 4 * HEAP_MINIMUM), options.heap_initial);
-    }
     if (options.heap_maximum < HEAP_MINIMUM)
         return error_set(error, ERROR_INVALID_ARGUMENT, "Too small maximum heap");
     if (options.heap_maximum > HEAP_LIMIT)
@@ -649,7 +670,7 @@ bool options_parse(const JavaVMInitArgs *arguments, Error *error)
     VECTOR_FREE(&options.patches);
     VECTOR_FREE(&options.agents);
     options = (Options){.null_messages = true, .container_support = true};
-    parsing = (Parsing){.ram_percentage = 25, .ignore_unrecognized = arguments->ignoreUnrecognized};
+    parsing = (Parsing){.ram_percentage = -1, .ignore_unrecognized = arguments->ignoreUnrecognized};
 
     Words words = {0};
     bool parsed = add_variable(&words, "JAVA_TOOL_OPTIONS", error);
@@ -660,7 +681,6 @@ bool options_parse(const JavaVMInitArgs *arguments, Error *error)
         return false;
 
     options.interpret_only |= !IBRIK_JIT;
-    if (!options.cpu_count)
-        options.cpu_count = machine_cpu_count(options.container_support);
+    settle_machine();
     return settle_heap(error) && settle_stack(error);
 }

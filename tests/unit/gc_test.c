@@ -15,6 +15,7 @@
 #include "gc/barrier.h"
 #include "gc/heap.h"
 #include "gc/statistics.h"
+#include "model/events.h"
 #include "model/upcalls.h"
 #include "model/vm.h"
 
@@ -93,6 +94,18 @@ void link_free_dead_loaders(void)
 
 void jdk_references_pending(UNUSED Thread *self)
 {
+}
+
+bool events_are_traced;
+
+void trace_span_begin(UNUSED Span *span)
+{
+    UNREACHABLE();
+}
+
+void trace_span_end(UNUSED Span *span)
+{
+    UNREACHABLE();
 }
 
 /* ---- Classes and objects ---- */
@@ -354,6 +367,7 @@ static int restore_snapshot(UNUSED void **state)
     metaspace_reserve();
     vm = metaspace_root();
     options.verify_heap = true;
+    options.cpu_count = 4;
     FILE *file = tmpfile();
     pid_t maker = fork();
     if (maker == 0) {

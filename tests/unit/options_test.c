@@ -45,6 +45,11 @@ static void default_heap_is_a_share_of_memory(UNUSED void **state)
     assert_int_equal(options.heap_maximum, 6 * GB);
     assert_true(PARSE("-XX:MaxRAM=8g", "-Xms3g"));
     assert_int_equal(options.heap_maximum, 3 * GB);
+    assert_true(PARSE("-XX:MaxRAM=128m"));
+    assert_int_equal(options.heap_maximum, 64 * MB);
+    assert_int_equal(options.memory_limit, 128 * MB);
+    assert_true(PARSE("-XX:MaxRAM=128m", "-Xmx1g"));
+    assert_int_equal(options.memory_limit, 0);
     assert_true(PARSE("-XX:MaxRAM=1t"));
     assert_int_equal(options.heap_maximum, 32 * GB);
 }

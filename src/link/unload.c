@@ -3,6 +3,7 @@
 #include "gc/heap.h"
 #include "link/constraints.h"
 #include "link/state.h"
+#include "model/events.h"
 #include "model/upcalls.h"
 
 /* Dead classes weigh little on the heap, so their metadata must ask for collections itself. */
@@ -36,6 +37,7 @@ static void mark_unloading(Class *cls)
         version->flags |= CLASS_UNLOADING;
     if (!cls->image)
         return;
+    EVENT_SPAN(EVENT_UNLOAD, cls, NULL);
     cls->super->flags |= CLASS_LOST_SUBCLASS;
     vm->link->unloaded_count++;
     if (options.log_class_loading) {

@@ -258,7 +258,7 @@ bool call_check_entry(Thread *self, Slot *fp)
     if (LOAD_RELAXED(&self->stack_limit) == STACK_LIMIT_POLL)
         safepoint_poll(self);
     if (code->countdown <= 0) {
-        int32_t period = code_call_period();
+        int32_t period = code_call_period(code->counted);
         code->countdown = period;
         code->counted += (uint32_t)period;
         if (!options.interpret_only)
@@ -284,7 +284,8 @@ Exit loop_check(Thread *self, Slot *fp, Word *ip)
         safepoint_poll(self);
     if (ip->c > 0)
         return (Exit){0};
-    int16_t period = code_loop_period();
+    uint32_t turns = ip[1].jump.count;
+    int16_t period = code_loop_period(turns);
     ip->c = period;
     ip[1].jump.count += (uint32_t)period;
     if (options.interpret_only || (ip->op == DO_loop && ip->a))
@@ -294,6 +295,6 @@ Exit loop_check(Thread *self, Slot *fp, Word *ip)
     Method *method = code_method(code);
     uint32_t bci = site_of_pc(code, code_pc_offset(code, self->anchor.pc))->bci;
     Instruction at = bytecode_decode(image_code(method->owner->image, method->info), bci);
-    uint32_t entry = jit_loop_is_hot(self, method, (uint32_t)at.target);
+    uint32_t entry = jit_loop_is_hot(self, method, (uint32_t)at.target, turns);
     return entry ? replace_frame(fp, entry) : (Exit){0};
 }

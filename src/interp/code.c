@@ -11,15 +11,15 @@ enum { LONGEST_PERIOD = 4096 };
 /* Beyond the operands: an appendix, the result of a void call, or a value in a swap. */
 enum { SPARE_SLOTS = 1 };
 
-int32_t code_call_period(void)
+int32_t code_call_period(uint64_t calls)
 {
-    uint32_t period = jit_call_period();
+    uint32_t period = jit_call_period(calls);
     return (int32_t)MIN(period, LONGEST_PERIOD);
 }
 
-int16_t code_loop_period(void)
+int16_t code_loop_period(uint32_t turns)
 {
-    uint32_t period = jit_loop_period();
+    uint32_t period = jit_loop_period(turns);
     return (int16_t)MIN(period, LONGEST_PERIOD);
 }
 
@@ -61,7 +61,7 @@ static Code *code_get(Method *method, Meta32 *home, uint32_t flags)
     Code *code = code_alloc(method, sizeof *code + t.words.count * sizeof(Word));
     code->locals_span = LINK_SLOTS + t.local_count - 1;
     code->stack_span = (uint32_t)-stack_slot(&t, t.max_depth + SPARE_SLOTS);
-    code->countdown = code_call_period();
+    code->countdown = code_call_period(0);
     code->counted = (uint32_t)code->countdown;
     code->method = meta_pack(method);
     code->flags = (t.flags | (is_getter(&t) ? CODE_GETTER : 0)) & 0xff;

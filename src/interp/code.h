@@ -79,6 +79,6 @@ Code *code_plain(Method *method);
  * so that running dirties few pages of the snapshot. */
 void *code_alloc(const Method *method, size_t size);
 
-/* How many calls, or turns of a loop, pass between reports to the compiler. */
-int32_t code_call_period(void);
-int16_t code_loop_period(void);
+/* How many calls, or turns of a loop, pass from that count to the next report to the compiler. */
+int32_t code_call_period(uint64_t calls);
+int16_t code_loop_period(uint32_t turns);

@@ -74,7 +74,7 @@ static uint32_t emit_loop(Translator *t, Operation op, int32_t slot, int32_t inc
 {
     operands_store_below(t, t->depth);
     record_site(t, SITE_LOOP);
-    int16_t period = code_loop_period();
+    int16_t period = code_loop_period(0);
     uint32_t word = emit(t, op, slot, increment, period);
     emit_word(t, (Word){.jump = {2, (uint32_t)period}});
     return word;

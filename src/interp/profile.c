@@ -169,7 +169,7 @@ void profile_forget(Method *method)
         translate(&t);
         VECTOR_FOR_EACH(site, &t.sites)
             forget_site(&code->words[site->word], &t.words.items[site->word], site->kind);
-        code->countdown = code_call_period();
+        code->countdown = code_call_period(0);
         code->counted = (uint32_t)code->countdown;
     }
 }

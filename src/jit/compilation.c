@@ -2,6 +2,7 @@
 
 #include "gc/heap.h"
 #include "jit/history.h"
+#include "jit/saved/observed.h"
 
 /* A method that has been recompiled this often is no longer pruned or specialized by its profile.
  * Code that takes over a loop is allowed more, as it traps whenever a loop first ends. */
@@ -97,7 +98,8 @@ bool compilation_may_speculate_at(const Compilation *compilation, const Method *
         reason == REASON_UNREACHED || reason == REASON_TYPE_PROFILE || reason == REASON_EXCEPTION;
     if (rests_on_profile && setbacks(compilation) >= CAUTIOUS_AFTER)
         return false;
-    return !history_has_failure(method, bci, reason);
+    return !(history_failures_at(method, bci) >> reason & 1) &&
+           !observed_earlier_failure(method, bci, reason);
 }
 
 bool compilation_may_speculate(const Compilation *compilation, const State *state,

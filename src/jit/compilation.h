@@ -41,6 +41,8 @@ typedef struct {
             Ref fixed;            /* the object, if it never moves; code may embed this */
             Cell cell;            /* otherwise, where code finds it; set before code is generated */
             uint8_t stable_depth; /* of an array: how many levels of its elements are @Stable */
+            bool is_literal;      /* made from a class file alone, so none of the program's data */
+            bool needs_cell;      /* while saved code is being bound */
         };
     };
 } TableSlot;
@@ -72,6 +74,7 @@ struct Compilation {
     uint32_t redefinitions; /* how many there had been when it began */
     Effort effort;          /* the parser makes it thorough if being quick lost nothing */
     float work_per_count;   /* of quick code: the nodes that run, as a share of all nodes */
+    uint32_t *counter;      /* of quick code */
     Graph graph;
     VECTOR(TableSlot) slots;
     PointerMap slot_numbers; /* from what a slot holds, objects apart, to its index plus one */
@@ -80,6 +83,14 @@ struct Compilation {
     uint32_t bytecode_size;       /* of all that was parsed */
     bool dump;                    /* -XX:DumpGraph names it */
     const char *failure;          /* why it was given up, or NULL */
+
+    /* For saved code (saved/saved.h). */
+    bool is_restored; /* so it has no graph */
+    bool is_saveable;
+    const char *spoiler; /* why it no longer is */
+    VECTOR(struct Question) questions;
+    VECTOR(Method *) parsed;
+    PointerMap asked; /* both of those, so that none is listed twice */
 };
 
 /* Constants, which have their slots. */
@@ -132,6 +143,9 @@ typedef struct CompiledMethod CompiledMethod; /* in the code cache */
 
 /* False if there is no compiler for this machine. */
 bool backend_exists(void);
+
+/* A bit for each of the processor's features that code may rely on. */
+uint32_t backend_features(void);
 
 /* Whether this processor can do an operation from IR_BIT_COUNT to IR_FMA. */
 bool backend_supports(Operation op);

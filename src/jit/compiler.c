@@ -13,6 +13,8 @@
 #include "jit/installed.h"
 #include "jit/parse.h"
 #include "jit/pipeline.h"
+#include "jit/saved/class_index.h"
+#include "jit/saved/saved.h"
 #include "model/vm.h"
 #include "runtime/safepoint.h"
 #include "runtime/threads.h"
@@ -20,6 +22,9 @@
 enum {
     CALL_PERIOD = 300,
     LOOP_PERIOD = 3000,
+    FIRST_CALLS = 16, /* about what it costs to install saved code */
+    FIRST_TURNS = 160,
+    UNHEEDED_REPORTS = 30, /* the smallest programs end before saved code could pay */
     EARLY_CALL_PERIOD = 2,
     EARLY_LOOP_PERIOD = 30,
     FEW_INVOCATIONS = 3, /* a hot loop in such a method is a long one */
@@ -53,14 +58,32 @@ static bool is_enabled(void)
     return !options.interpret_only && backend_exists();
 }
 
-uint32_t jit_call_period(void)
+/* A compilation that will serve many runs is worth making sooner. So once the hottest methods are
+ * saved, the next runs add the warm ones. */
+static uint32_t eagerness(void)
 {
-    return !is_enabled() ? INT32_MAX : options.compile_early ? EARLY_CALL_PERIOD : CALL_PERIOD;
+    static const uint8_t by_run[] = {1, 3, 6};
+    if (options.prepare != PREPARE_NOTHING)
+        return by_run[1];
+    return saved_runs() < COUNT_OF(by_run) ? by_run[saved_runs()] : 1;
 }
 
-uint32_t jit_loop_period(void)
+/* Until a method is hot, reports come at doubling counts, to look for saved code. */
+static uint32_t next_period(uint64_t count, uint32_t first, uint32_t hot)
 {
-    return !is_enabled() ? INT32_MAX : options.compile_early ? EARLY_LOOP_PERIOD : LOOP_PERIOD;
+    if (count == 0)
+        return first;
+    return !is_enabled() ? INT32_MAX : count < hot ? (uint32_t)MIN(count, hot - count) : hot;
+}
+
+uint32_t jit_call_period(uint64_t calls)
+{
+    return options.compile_early ? EARLY_CALL_PERIOD : next_period(calls, FIRST_CALLS, CALL_PERIOD);
+}
+
+uint32_t jit_loop_period(uint32_t turns)
+{
+    return options.compile_early ? EARLY_LOOP_PERIOD : next_period(turns, FIRST_TURNS, LOOP_PERIOD);
 }
 
 /* ---- Requests. A method has one at a time. ---- */
@@ -199,9 +222,55 @@ static bool skips_report(Method *method)
     return true;
 }
 
+static void open_saved_code_if_due(void)
+{
+    static uint32_t reports;
+    if (LOAD_RELAXED(&reports) < UNHEEDED_REPORTS && !options.compile_early)
+        FETCH_ADD(&reports, 1);
+    else
+        saved_open();
+}
+
+static bool has_code(const Method *method, int32_t loop_bci)
+{
+    MUTEX_GUARD(&compiler_lock);
+    return installed_for(method, loop_bci);
+}
+
+/* Returns whether there is code for that entry now. Quick code needs the compiler's thread, to read
+ * its counter. */
+MAY_GC static bool find_code(Thread *self, Method *method, int32_t loop_bci)
+{
+    if (history_peek(method)->published && has_code(method, loop_bci))
+        return true;
+    bool was_watching = counters_are_watched();
+    if (!saved_restore(self, method, loop_bci, EFFORT_QUICK))
+        return false;
+    if (!was_watching && counters_are_watched()) {
+        FETCH_ADD(&requested, 1);
+        futex_wake(&requested, 1);
+        see_request_served(self, method);
+    }
+    return true;
+}
+
+/* Saved code that does not fit yet gets as long as the run that compiled it may have had. */
+static bool is_hot(const Method *method, uint64_t count, uint32_t hot)
+{
+    if (count >= hot || options.compile_early) {
+        saved_open();
+        return true;
+    }
+    return count * eagerness() >= hot && !saved_is_waiting(method);
+}
+
 void jit_method_is_hot(Thread *self, Method *method)
 {
     if (!is_candidate(method))
+        return;
+    open_saved_code_if_due();
+    bool deserves_code = is_hot(method, profile_invocations(method), CALL_PERIOD);
+    if (find_code(self, method, NOT_A_LOOP) || !deserves_code)
         return;
     mutex_lock(&compiler_lock);
     if (!installed_for(method, NOT_A_LOOP) && !skips_report(method))
@@ -219,17 +288,24 @@ static uint32_t loop_entry(const Method *method, uint32_t bci)
 
 /* Most hot loops are short, and it is enough to compile their method. One that is still being
  * interpreted after that is long. */
-uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci)
+uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci, uint32_t turns)
 {
     if (!is_candidate(method))
         return 0;
+    open_saved_code_if_due();
+    bool deserves_code = is_hot(method, turns, LOOP_PERIOD);
+    if (profile_invocations(method) > 1)
+        find_code(self, method, NOT_A_LOOP);
+    find_code(self, method, (int32_t)bci);
+    if (!deserves_code)
+        return loop_entry(method, bci);
     mutex_lock(&compiler_lock);
-    bool has_code = installed_for(method, NOT_A_LOOP);
+    bool has_entry = installed_for(method, NOT_A_LOOP);
     if (!installed_for(method, (int32_t)bci)) {
-        bool is_long = has_code || profile_invocations(method) <= FEW_INVOCATIONS;
+        bool is_long = has_entry || profile_invocations(method) <= FEW_INVOCATIONS;
         if (!skips_report(method))
             enqueue(method, is_long ? (int32_t)bci : NOT_A_LOOP, 2 * REPORT_HEAT);
-    } else if (!has_code && profile_invocations(method) > FEW_INVOCATIONS) {
+    } else if (!has_entry && profile_invocations(method) > FEW_INVOCATIONS) {
         enqueue(method, NOT_A_LOOP, REPORT_HEAT);
     }
     mutex_unlock(&compiler_lock);
@@ -254,12 +330,13 @@ static uint16_t *recompilations_of(const Installed *installed)
 }
 
 /* Traps that come thick and fast mean that the program has changed its ways. Then the interpreter
- * takes over for a while, so that the new paths weigh in the profile. */
+ * takes over for a while, so that the new paths weigh in the profile. It always does from restored
+ * code, as there may be a later version. */
 static void replace(Installed *installed, DeoptReason reason)
 {
     Method *method = installed->method;
-    ++*recompilations_of(installed);
-    if (installed->loop_bci != NOT_A_LOOP || options.compile_early) {
+    *recompilations_of(installed) += !installed->is_restored;
+    if (installed->loop_bci != NOT_A_LOOP || installed->is_restored || options.compile_early) {
         installed_withdraw(installed);
     } else if (!is_about_whole_loop(reason) &&
                clock_monotonic_ns() - installed->first_trap_ns < BURST_NS) {
@@ -312,4 +389,5 @@ void jit_forget_unloading(void)
         }
     }
     installed_forget_unloading();
+    class_index_forget_unloading();
 }

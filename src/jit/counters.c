@@ -15,23 +15,27 @@ static VECTOR(Watch) watches;
 static uint32_t *chunk;
 static uint32_t chunk_used = COUNTERS_PER_CHUNK;
 
-uint32_t *counters_next(void)
+uint32_t *counters_get(Compilation *compilation)
 {
+    if (compilation->counter)
+        return compilation->counter;
+    MUTEX_GUARD(&compiler_lock);
     if (chunk_used == COUNTERS_PER_CHUNK) {
         chunk = meta_alloc(COUNTERS_PER_CHUNK * sizeof *chunk);
         chunk_used = 0;
     }
-    return &chunk[chunk_used];
+    return compilation->counter = &chunk[chunk_used++];
 }
 
 void counters_watch(const Compilation *compilation)
 {
     float enough = MIN(WORK_PER_NODE / compilation->work_per_count, (float)INT32_MAX / 2);
-    VECTOR_PUSH(&watches, (Watch){&chunk[chunk_used++], compilation->id, 0, (uint32_t)enough});
+    VECTOR_PUSH(&watches, (Watch){compilation->counter, compilation->id, 0, (uint32_t)enough});
 }
 
 bool counters_are_watched(void)
 {
+    MUTEX_GUARD(&compiler_lock);
     return watches.count > 0;
 }
 

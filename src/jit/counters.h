@@ -3,16 +3,16 @@
  * Quick code only counts, with no test and no call. The compiler's thread reads the counters now
  * and then, and weighs the work that each method has done against the cost of compiling it.
  *
- * Threads  The compiler's.
+ * Threads  Any RUNNING one may give code its counter. The compiler's reads them.
  */
 #pragma once
 
 #include "jit/installed.h"
 
-/* The counter for the compilation in progress, in the metaspace. It is zero. */
-uint32_t *counters_next(void);
+/* The compilation's counter, in the metaspace, which is made on first use. */
+uint32_t *counters_get(Compilation *compilation);
 
-/* Gives that counter to code that has just been published. */
+/* Watches code that has just been published. The caller holds the compiler's lock. */
 void counters_watch(const Compilation *compilation);
 
 /* Calls `found`, under the compiler's lock, with each code that has now done enough work, and stops

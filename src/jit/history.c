@@ -38,8 +38,8 @@ void history_add_failure(Method *method, uint32_t bci, DeoptReason reason)
     STORE_RELAXED(&failure->reasons, failure->reasons | 1u << reason);
 }
 
-bool history_has_failure(const Method *method, uint32_t bci, DeoptReason reason)
+uint32_t history_failures_at(const Method *method, uint32_t bci)
 {
     const Failure *failure = find_failure(method, bci);
-    return failure && LOAD_RELAXED(&failure->reasons) >> reason & 1;
+    return failure ? LOAD_RELAXED(&failure->reasons) : 0;
 }

@@ -16,9 +16,11 @@ typedef struct Failure {
 
 typedef struct {
     Failure *failures;
-    uint32_t published;           /* the id of its newest code that is not withdrawn, or zero */
-    uint32_t code_size;           /* of its newest code, or zero */
-    uint16_t recompilations;      /* that its own code's failed speculations have caused */
+    uint32_t published;      /* the id of its newest code that is not withdrawn, or zero */
+    uint32_t code_size;      /* of its newest code, or zero */
+    uint32_t saved_profile;  /* a digest of the one that this run has saved */
+    uint16_t spent_versions; /* a bit for each saved one that is not to be installed any more */
+    uint16_t recompilations; /* that its own code's failed speculations have caused */
     uint16_t loop_recompilations; /* likewise, of code that takes over loops */
     uint16_t call_site_changes;   /* that have invalidated its code */
     uint8_t reports_to_skip;      /* while it is being profiled again */
@@ -34,4 +36,5 @@ History *history_of(Method *method);
 const History *history_peek(const Method *method);
 
 void history_add_failure(Method *method, uint32_t bci, DeoptReason reason);
-bool history_has_failure(const Method *method, uint32_t bci, DeoptReason reason);
+/* A bit for each DeoptReason. */
+uint32_t history_failures_at(const Method *method, uint32_t bci);

@@ -3,6 +3,7 @@
 #include "interp/crossing.h"
 #include "jit/dependencies.h"
 #include "jit/history.h"
+#include "jit/saved/class_index.h"
 #include "model/upcalls.h"
 #include "model/vm.h"
 
@@ -59,8 +60,8 @@ static Installed *new_record(const Compilation *compilation, CompiledMethod *cod
     VECTOR_FOR_EACH(slot, &compilation->slots)
         class_count += slot->kind == SLOT_CLASS;
     Installed *installed = xmalloc(sizeof(Installed) + class_count * sizeof(Class *));
-    *installed =
-        (Installed){code, compilation->method, compilation->loop_bci, .id = compilation->id};
+    *installed = (Installed){code, compilation->method, compilation->loop_bci,
+                             .id = compilation->id, .is_restored = compilation->is_restored};
     VECTOR_FOR_EACH(slot, &compilation->slots)
         if (slot->kind == SLOT_CLASS)
             installed->classes[installed->class_count++] = slot->cls;
@@ -136,6 +137,7 @@ void installed_reclaim(Thread *self)
 
 void jit_class_added(Thread *self, Class *cls)
 {
+    class_index_add(cls);
     CompilationIds broken = {0};
     mutex_lock(&compiler_lock);
     dependencies_broken_by_class(cls, &broken);

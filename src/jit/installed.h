@@ -20,6 +20,7 @@ typedef struct Installed {
     uint32_t id;
     uint32_t traps; /* deoptimizations that were its own fault */
     int64_t first_trap_ns;
+    bool is_restored; /* from an earlier run */
     bool withdrawn;
     bool invalid;           /* if so, `method` may be gone */
     struct Installed *next; /* among its method's published code */

@@ -8,11 +8,17 @@
 #include "jit/history.h"
 #include "jit/installed.h"
 #include "jit/parse.h"
+#include "jit/saved/saved.h"
 #include "model/vm.h"
 #include "runtime/exceptions.h"
 #include "runtime/safepoint.h"
 
 static uint32_t compilation_count;
+
+static uint32_t next_id(void)
+{
+    return FETCH_ADD(&compilation_count, 1) + 1;
+}
 
 bool method_matches(const Method *method, const char *text)
 {
@@ -98,7 +104,10 @@ static void report(const Compilation *compilation, const CompiledMethod *code, i
         text_printf(&line, " @%d", compilation->loop_bci);
     if (compilation->effort == EFFORT_QUICK)
         text_append(&line, " (quick)");
-    if (code)
+    if (code && compilation->is_restored)
+        text_printf(&line, ": %u bytecodes, %u bytes, restored", compilation->bytecode_size,
+                    backend_code_size(code));
+    else if (code)
         text_printf(&line, ": %u bytecodes, %u nodes, %u bytes, %u us", compilation->bytecode_size,
                     compilation->graph.node_count, backend_code_size(code),
                     (uint32_t)(elapsed_ns / 1000));
@@ -117,6 +126,23 @@ static Effort effort_for(const Method *method, int32_t loop_bci)
     return is_thorough ? EFFORT_THOROUGH : EFFORT_QUICK;
 }
 
+Compilation compilation_begin(Thread *self, Method *method, int32_t loop_bci)
+{
+    return (Compilation){.thread = self,
+                         .method = method,
+                         .loop_bci = loop_bci,
+                         .redefinitions = installed_redefinitions()};
+}
+
+bool compilation_install(Compilation *compilation, MachineCode *machine_code)
+{
+    compilation->id = next_id();
+    const CompiledMethod *code = install(compilation, machine_code);
+    if (options.print_compilation)
+        report(compilation, code, 0);
+    return code;
+}
+
 void compile(Thread *self, Method *method, int32_t loop_bci)
 {
     if (options.compile_limit && compilation_count >= options.compile_limit) {
@@ -126,19 +152,19 @@ void compile(Thread *self, Method *method, int32_t loop_bci)
     }
     if (loop_bci == NOT_A_LOOP && method_current(method) != method)
         return;
+    Effort least = history_peek(method)->stays_hot ? EFFORT_THOROUGH : EFFORT_QUICK;
+    if (saved_restore(self, method, loop_bci, least))
+        return;
     int64_t start_ns = clock_monotonic_ns();
-    Effort effort = effort_for(method, loop_bci);
-    Compilation compilation = {
-        .thread = self,
-        .method = method,
-        .loop_bci = loop_bci,
-        .effort = effort,
-        .id = ++compilation_count,
-        .redefinitions = installed_redefinitions(),
-        .dump = options.compile_dump && method_matches(method, options.compile_dump),
-    };
+    Compilation compilation = compilation_begin(self, method, loop_bci);
+    compilation.effort = effort_for(method, loop_bci);
+    compilation.id = next_id();
+    compilation.dump = options.compile_dump && method_matches(method, options.compile_dump);
+    compilation.is_saveable = saved_is_open();
     MachineCode *machine_code = translate(&compilation);
     const CompiledMethod *code = install(&compilation, machine_code);
+    if (code)
+        saved_keep(&compilation, machine_code);
     if (options.print_compilation)
         report(&compilation, code, clock_monotonic_ns() - start_ns);
     arena_release(&compilation.arena);

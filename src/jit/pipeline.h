@@ -9,3 +9,7 @@ MAY_GC void compile(Thread *self, Method *method, int32_t loop_bci);
 
 /* Whether the method's "class.name" contains `text`. */
 bool method_matches(const Method *method, const char *text);
+
+/* For code that comes from elsewhere. The second returns false with `failure` set. */
+Compilation compilation_begin(Thread *self, Method *method, int32_t loop_bci);
+bool compilation_install(Compilation *compilation, MachineCode *code);

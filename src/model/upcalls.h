@@ -77,12 +77,12 @@ void jit_visit_frame(Frame frame, RefVisitor *visitor);
 MAY_GC bool jit_freeze_frame(Thread *self, Frame frame, Freezer *freezer);
 
 /* The interpreter reports each time `method` has been entered, or has gone round the loop at `bci`,
- * jit_call_period() or jit_loop_period() more times. The second returns the code-cache offset of
- * code that takes over at `bci`, or zero. Neither throws. */
+ * as many more times as the period for the count so far. The second returns the code-cache offset
+ * of code that takes over at `bci`, or zero. Neither throws. */
 MAY_GC void jit_method_is_hot(Thread *self, Method *method);
-MAY_GC uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci);
-uint32_t jit_call_period(void);
-uint32_t jit_loop_period(void);
+MAY_GC uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci, uint32_t turns);
+uint32_t jit_call_period(uint64_t calls);
+uint32_t jit_loop_period(uint32_t turns);
 
 /* Discards code whose assumptions a class breaks. Called once the class has joined the hierarchy
  * and before it can have an instance, with no lock held. */

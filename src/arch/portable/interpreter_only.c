@@ -31,17 +31,18 @@ void jit_method_is_hot(UNUSED Thread *self, UNUSED Method *method)
 {
 }
 
-uint32_t jit_loop_is_hot(UNUSED Thread *self, UNUSED Method *method, UNUSED uint32_t bci)
+uint32_t jit_loop_is_hot(UNUSED Thread *self, UNUSED Method *method, UNUSED uint32_t bci,
+                         UNUSED uint32_t turns)
 {
     return 0;
 }
 
-uint32_t jit_call_period(void)
+uint32_t jit_call_period(UNUSED uint64_t calls)
 {
     return UINT32_MAX;
 }
 
-uint32_t jit_loop_period(void)
+uint32_t jit_loop_period(UNUSED uint32_t turns)
 {
     return UINT32_MAX;
 }

@@ -13,6 +13,15 @@ bool backend_exists(void)
     return true;
 }
 
+uint32_t backend_features(void)
+{
+    CpuFeatures cpu = cpu_features();
+    uint32_t bits = 0;
+    for (size_t i = 0; i < sizeof cpu / sizeof(bool); i++)
+        bits = bits << 1 | ((const bool *)&cpu)[i];
+    return bits;
+}
+
 bool backend_supports(Operation op)
 {
     CpuFeatures cpu = cpu_features();

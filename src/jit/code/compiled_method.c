@@ -46,6 +46,12 @@ static void *carve(uint8_t **room, const void *contents, size_t size)
     return part;
 }
 
+static const void *keep_table(uint8_t **room, const MachineCode *made, const void *table,
+                              size_t size)
+{
+    return made->has_lasting_tables ? table : carve(room, table, size);
+}
+
 /* The record and its tables are one block, in falling order of alignment. */
 static CompiledMethod *record_new(const Compilation *compilation, const MachineCode *made)
 {
@@ -69,16 +75,17 @@ static CompiledMethod *record_new(const Compilation *compilation, const MachineC
     size_t sites = header.site_count * sizeof(SiteIndex);
     size_t places = header.place_count * sizeof(Place);
     size_t slots = header.slot_count * sizeof(CodeSlot);
-    uint8_t *room = xmalloc(sizeof header + links + classes + sites + places + slots +
-                            made->descriptions.count);
+    size_t tables = made->has_lasting_tables ? 0 : sites + places + made->descriptions.count;
+    uint8_t *room = xmalloc(sizeof header + links + classes + slots + tables);
     CompiledMethod *code = carve(&room, &header, sizeof header);
     code->links = carve(&room, NULL, links);
     Class **unloadable = code->unloadable = carve(&room, NULL, classes);
-    code->sites = carve(&room, made->sites.items, sites);
-    code->places = carve(&room, made->places.items, places);
+    code->sites = keep_table(&room, made, made->sites.items, sites);
+    code->places = keep_table(&room, made, made->places.items, places);
     CodeSlot *kept = carve(&room, NULL, slots);
     code->slots = kept;
-    code->descriptions = carve(&room, made->descriptions.items, made->descriptions.count);
+    code->descriptions =
+        keep_table(&room, made, made->descriptions.items, made->descriptions.count);
 
     VECTOR_FOR_EACH(slot, &compilation->slots) {
         *kept++ = kept_slot(slot);

@@ -46,6 +46,7 @@ struct MachineCode {
     VECTOR(Place) places;
     VECTOR(SiteIndex) sites; /* by offset */
     VECTOR(uint8_t) descriptions;
+    bool has_lasting_tables; /* those three outlive the code, and so need no copy */
 };
 
 struct CompiledMethod {

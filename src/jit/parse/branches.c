@@ -1,5 +1,4 @@
 /* branches.c - conditional branches and switches, pruned and weighted by the profile. */
-#include "interp/profile.h"
 #include "jit/parse/parser.h"
 
 enum { MAX_THREADED_PATHS = 12 };
@@ -44,7 +43,7 @@ static void branch_on(Parser *p, Instruction branch, Test test, Node *a, Node *b
     test_simplify(p->graph, &test, &a, &b);
     a = refined(p, a);
     BranchProfile profile =
-        scope->profiled ? profile_branch(scope->method, branch.bci) : (BranchProfile){0};
+        scope->profiled ? observed_branch(scope->method, branch.bci) : (BranchProfile){0};
     float taken = (float)profile.taken, not_taken = (float)profile.not_taken;
     float total = taken + not_taken;
     if (total > 0)
@@ -170,7 +169,7 @@ static float *count_targets(Parser *p, const Instruction *instruction, float *to
     const Scope *scope = p->scope;
     float *counts = ARENA_ARRAY(p->arena, float, scope->flow->blocks.count);
     for (uint32_t i = 0; scope->profiled && i <= instruction->case_count; i++) {
-        float count = (float)profile_switch_case(scope->method, instruction->bci, (int32_t)i - 1);
+        float count = (float)observed_switch_case(scope->method, instruction->bci, (int32_t)i - 1);
         counts[scope->flow->block_at[instruction_target(instruction, i)]->index] += count;
         *total += count;
     }

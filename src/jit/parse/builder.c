@@ -142,10 +142,8 @@ Node *emit(Parser *p, Node *node)
 
 Node *emit_unary(Parser *p, Operation op, Kind kind, Node *a)
 {
-    Ref array = op == IR_LENGTH ? constant_object(p, a) : REF_NULL;
-    if (!ref_is_null(array))
-        return int_constant(p, array_length(array));
-    return emit(p, node_new_unary(p->graph, op, kind, a));
+    Node *length = op == IR_LENGTH ? constant_length(p, a) : NULL;
+    return length ? length : emit(p, node_new_unary(p->graph, op, kind, a));
 }
 
 Node *emit_binary(Parser *p, Operation op, Node *a, Node *b)

@@ -1,8 +1,6 @@
 /* calls.c - the invoke instructions: finding the target, and calling or inlining it. */
-#include "interp/profile.h"
 #include "jit/dependencies.h"
 #include "jit/parse/parser.h"
-#include "link/resolve.h"
 #include "model/vm.h"
 
 /* Where other classes have been seen too, a class is tested for only if it has this share. */
@@ -131,7 +129,7 @@ static Expectation expected_receivers(Parser *p, const Call *call, Class *declar
     if (only && only != declared) {
         expect(p, &expected, call, declared, only, compilation_evidence(p->compilation));
     } else if (scope->profiled && !call->through_handle) {
-        TypeProfile profile = profile_types(scope->method, scope->instruction.bci);
+        TypeProfile profile = observed_types(scope->method, scope->instruction.bci);
         expected.total = expected.others = (float)(profile.others - profile.favourite_count);
         expect(p, &expected, call, declared, profile.favourite, (float)profile.favourite_count);
         for (uint32_t i = 0; i < PROFILED_TYPES; i++)
@@ -261,6 +259,24 @@ static Call pop_call(Parser *p, const char *descriptor, bool has_receiver)
     return call;
 }
 
+/* What the VM links by itself gets its appendix from the class file alone. */
+static void witness_link(Parser *p, const Method *target, Node *appendix)
+{
+    const Scope *scope = p->scope;
+    Question question = {ASK_HANDLE_CALL, .method = target, .object = witness_name(appendix)};
+    if (scope->instruction.opcode == OP_invokedynamic) {
+        question.kind = ASK_CALL_SITE;
+        question.caller = scope->method;
+        question.index = scope->instruction.bci;
+    } else {
+        question.from = scope->method->owner;
+        question.index = scope->instruction.index;
+    }
+    witness(p->compilation, question);
+    if (question.object && target->owner->flags & CLASS_UNCHECKED)
+        p->compilation->slots.items[question.object - 1].is_literal = true;
+}
+
 static void parse_linked_call(Parser *p, const LinkedCall *linked, const char *descriptor)
 {
     if (!linked) {
@@ -270,8 +286,10 @@ static void parse_linked_call(Parser *p, const LinkedCall *linked, const char *d
     Opcode opcode = p->scope->instruction.opcode;
     Call call = pop_call(p, descriptor, opcode != OP_invokedynamic && opcode != OP_invokestatic);
     call.target = linked->target;
+    Node *appendix = linked->appendix ? constant_in_cell(p, linked->appendix) : null_constant(p);
+    witness_link(p, linked->target, appendix);
     if (linked->appendix)
-        call.arguments[call.count++] = constant_in_cell(p, linked->appendix);
+        call.arguments[call.count++] = appendix;
     emit_direct_call(p, &call);
     push_result(p, &call.results, call.kind);
 }
@@ -288,8 +306,8 @@ void parse_invoke(Parser *p)
         return;
     }
     MemberRef member = image_member_ref(from->image, index);
-    Method *resolved = resolved_method(from, index, opcode);
-    Class *declared = resolved_class(from, member.class_index);
+    Method *resolved = witness_method(p->compilation, from, index, opcode);
+    Class *declared = witness_class(p->compilation, from, member.class_index);
     if (!resolved || !declared || resolved->flags & METHOD_POLYMORPHIC) {
         parse_linked_call(p, resolved ? resolved_handle_call(from, index) : NULL,
                           member.descriptor);

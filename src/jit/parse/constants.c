@@ -1,12 +1,14 @@
 /* constants.c - the constant pool, and loads that always give the same. */
 #include "jit/history.h"
 #include "jit/parse/parser.h"
-#include "link/resolve.h"
 #include "model/vm.h"
 #include "runtime/objects.h"
 
 /* After this many invalidations, a method reads its call sites' targets at run time. */
 enum { MAX_CALL_SITE_CHANGES = 12 };
+
+/* A load that runs this often for each entry is worth more as a constant than the code as saved. */
+#define LOOP_FREQUENCY 8.0f
 
 static TableSlot *object_slot(Parser *p, Node *node)
 {
@@ -35,6 +37,16 @@ Node *constant_in_cell(Parser *p, Cell cell)
     return node;
 }
 
+static Node *pool_object(Parser *p, const Class *from, uint16_t index, Cell cell)
+{
+    Node *constant = constant_in_cell(p, cell);
+    witness(p->compilation, (Question){ASK_CONSTANT, .from = from, .index = index,
+                                       .object = witness_name(constant)});
+    if (image_tag(from->image, index) == CONSTANT_STRING)
+        object_slot(p, constant)->is_literal = true;
+    return constant;
+}
+
 static Node *resolved_pool_constant(Parser *p, Class *from, uint16_t index)
 {
     switch (image_tag(from->image, index)) {
@@ -47,7 +59,7 @@ static Node *resolved_pool_constant(Parser *p, Class *from, uint16_t index)
         return constant_of_value(p, image_constant_type(from->image, index),
                                  slot_of_long(image_long(from->image, index)));
     case CONSTANT_CLASS: {
-        const Class *cls = resolved_class(from, index);
+        const Class *cls = witness_class(p->compilation, from, index);
         return cls ? compilation_object(p->compilation, cls->mirror) : NULL;
     }
     default:
@@ -56,7 +68,8 @@ static Node *resolved_pool_constant(Parser *p, Class *from, uint16_t index)
     Cell cell = resolved_constant(from, index);
     JavaType type = image_constant_type(from->image, index);
     if (!cell || type == TYPE_REFERENCE)
-        return cell ? constant_in_cell(p, cell) : NULL;
+        return cell ? pool_object(p, from, index, cell) : NULL;
+    witness_spoil(p->compilation, "uses a number that a bootstrap method computed");
     Slot value;
     value_unbox(*cell_slot(cell), &value);
     return constant_of_value(p, type, value);
@@ -162,29 +175,81 @@ bool field_is_trusted(Parser *p, const Field *field)
     return entry->number == TRUSTED;
 }
 
-static Node *constant_call_site_target(Parser *p, const Field *field, Node *site)
+/* A load from a constant object. */
+typedef struct {
+    Node *holder;
+    const Field *field; /* NULL for an element */
+    uint32_t offset;
+    JavaType type;
+} Load;
+
+static Slot loaded_value(Parser *p, Load load)
+{
+    return value_load(ref_address(constant_object(p, load.holder)) + load.offset, load.type);
+}
+
+/* Saved code holds none of the program's data. */
+static bool may_fold(Parser *p, Load load, Slot value)
+{
+    if (!p->compilation->is_saveable ||
+        witness_may_keep(object_slot(p, load.holder), load.field, load.type, value))
+        return true;
+    if (p->compilation->effort == EFFORT_QUICK ||
+        p->scope->count * p->scope->scale < LOOP_FREQUENCY) {
+        p->held_back |= p->scope->count * p->scope->scale >= LOOP_FREQUENCY;
+        return false;
+    }
+    witness_spoil(p->compilation, "has the program's data in a loop");
+    return true;
+}
+
+/* Returns NULL if the value must be loaded after all. */
+static Node *fold_load(Parser *p, Load load, Slot value)
+{
+    bool is_static = load.field && load.field->access & ACC_STATIC;
+    if (!may_fold(p, load, value) ||
+        (is_static && !witness_initialized(p->compilation, load.field->owner)))
+        return NULL;
+    Question question = {ASK_VALUE, .type = load.type, .holder = witness_name(load.holder),
+                         .index = load.offset};
+    Node *constant = constant_of_value(p, load.type, value);
+    TableSlot *slot = object_slot(p, constant);
+    if (slot && is_static && !(load.field->flags & FIELD_STABLE)) {
+        question.kind = ASK_STATIC;
+        slot->cell = field_static_cell(load.field);
+    }
+    if (slot)
+        slot->is_literal |= object_slot(p, load.holder)->is_literal;
+    if (load.type == TYPE_REFERENCE)
+        question.object = witness_name(constant);
+    else
+        question.value = witness_bits(load.type, value);
+    witness(p->compilation, question);
+    return constant;
+}
+
+static Node *constant_call_site_target(Parser *p, Load load)
 {
     Compilation *compilation = p->compilation;
-    Ref target = OBJECT_FIELD(Ref, constant_object(p, site), field->offset);
-    if (ref_is_null(target) ||
+    Slot target = loaded_value(p, load);
+    if (ref_is_null(target.ref) ||
         history_peek(compilation->method)->call_site_changes >= MAX_CALL_SITE_CHANGES)
         return NULL;
-    Node *constant = compilation_object(compilation, target);
+    Node *constant = fold_load(p, load, target);
     VECTOR_PUSH_IN(p->arena, &compilation->dependencies,
                    (Dependency){.kind = DEPENDS_ON_CALL_SITE,
-                                .site = node_root(site)->slot,
-                                .site_offset = field->offset,
+                                .site = node_root(load.holder)->slot,
+                                .site_offset = load.offset,
                                 .site_target = constant->slot});
     return constant;
 }
 
 /* A stable value is constant once it is no longer the default. */
-static Node *stable_constant(Parser *p, JavaType type, Slot value, uint32_t depth)
+static Node *stable_constant(Parser *p, Load load, uint32_t depth)
 {
-    if (type_slots(type) == 2 ? value.j == 0 : value.i == 0)
-        return NULL;
-    Node *constant = constant_of_value(p, type, value);
-    TableSlot *slot = object_slot(p, constant);
+    Slot value = loaded_value(p, load);
+    Node *constant = witness_bits(load.type, value) ? fold_load(p, load, value) : NULL;
+    TableSlot *slot = constant ? object_slot(p, constant) : NULL;
     if (slot)
         slot->stable_depth = (uint8_t)MAX(slot->stable_depth, depth);
     return constant;
@@ -197,17 +262,12 @@ Node *constant_field(Parser *p, const Field *field, Node *object)
     if (ref_is_null(holder) || (is_static ? !class_is_initialized(field->owner)
                                           : !class_is_subtype(object_class(holder), field->owner)))
         return NULL;
+    Load load = {object, field, field->offset, field->type};
     if (is_call_site_target(field))
-        return constant_call_site_target(p, field, object);
-
-    Slot value = value_load(ref_address(holder) + field->offset, field->type);
+        return constant_call_site_target(p, load);
     if (field->flags & FIELD_STABLE)
-        return stable_constant(p, field->type, value, (uint32_t)strspn(field->descriptor, "["));
-    if (!field_is_trusted(p, field))
-        return NULL;
-    if (is_static && field->type == TYPE_REFERENCE)
-        return constant_in_cell(p, field_static_cell(field));
-    return constant_of_value(p, field->type, value);
+        return stable_constant(p, load, (uint32_t)strspn(field->descriptor, "["));
+    return field_is_trusted(p, field) ? fold_load(p, load, loaded_value(p, load)) : NULL;
 }
 
 Node *constant_element(Parser *p, JavaType type, Node *array, Node *index)
@@ -215,10 +275,18 @@ Node *constant_element(Parser *p, JavaType type, Node *array, Node *index)
     const TableSlot *slot = object_slot(p, array);
     if (!slot || slot->stable_depth == 0 || !node_is_known(index))
         return NULL;
-    Ref object = handle_get(slot->object);
-    int64_t position = index->facts.min;
-    if (position < 0 || position >= array_length(object))
+    int64_t position = index->facts.min, offset = ARRAY_DATA_OFFSET + position * type_size(type);
+    if (position < 0 || position >= array_length(handle_get(slot->object)) || offset > INT32_MAX)
         return NULL;
-    Slot value = value_load(ARRAY_DATA(char, object) + position * type_size(type), type);
-    return stable_constant(p, type, value, slot->stable_depth - 1u);
+    return stable_constant(p, (Load){array, NULL, (uint32_t)offset, type}, slot->stable_depth - 1u);
+}
+
+Node *constant_length(Parser *p, Node *array)
+{
+    Ref object = constant_object(p, array);
+    if (ref_is_null(object))
+        return NULL;
+    witness(p->compilation,
+            (Question){ASK_LENGTH, .holder = witness_name(array), .value = array_length(object)});
+    return int_constant(p, array_length(object));
 }

@@ -6,7 +6,7 @@ void emit_count(Parser *p)
 {
     if (p->compilation->effort != EFFORT_QUICK)
         return;
-    Address address = {compilation_counter(p->compilation, counters_next()),
+    Address address = {compilation_counter(p->compilation, counters_get(p->compilation)),
                        NULL,
                        {.type = TYPE_INT},
                        ALIAS_COUNTER};

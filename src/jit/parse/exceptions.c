@@ -1,8 +1,6 @@
 /* exceptions.c - throwing and catching within one compilation. */
-#include "interp/profile.h"
 #include "jit/helpers.h"
 #include "jit/parse/parser.h"
-#include "link/resolve.h"
 #include "model/vm.h"
 
 #define CATCH_PROBABILITY 0.001f
@@ -41,7 +39,7 @@ static void jump_to_handler(Parser *p, uint32_t bci, Node *exception)
     uint32_t stack_count = scope->stack_count;
     scope->stack_count = 0;
     push(p, refined(p, exception));
-    bool entered = scope->profiled && profile_handler_entered(scope->method, bci);
+    bool entered = scope->profiled && observed_handler_entered(scope->method, bci);
     jump_to(p, bci, entered ? scope->count / 8 : 0);
     scope->stack[0] = bottom;
     scope->stack_count = stack_count;
@@ -54,9 +52,9 @@ void parse_throw(Parser *p, Node *exception)
         ExceptionHandler handler = flow_handler(scope->flow, i);
         if (!handler_covers(handler, scope->instruction.bci))
             continue;
-        Class *caught = handler.catch_type
-                            ? resolved_class(scope->method->owner, handler.catch_type)
-                            : vm->object_class;
+        Class *caught = handler.catch_type ? witness_class(p->compilation, scope->method->owner,
+                                                           handler.catch_type)
+                                           : vm->object_class;
         if (!caught) {
             throw_in_interpreter(p, exception);
             return;
@@ -88,7 +86,7 @@ static Catching catching_here(const Parser *p)
             ExceptionHandler handler = flow_handler(scope->flow, i);
             if (!handler_covers(handler, scope->instruction.bci))
                 continue;
-            if (scope->profiled && profile_handler_entered(scope->method, handler.handler_bci))
+            if (scope->profiled && observed_handler_entered(scope->method, handler.handler_bci))
                 return CAUGHT;
             catching = NEVER_CAUGHT_YET;
         }

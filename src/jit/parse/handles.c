@@ -5,11 +5,14 @@
 #include "jit/parse/parser.h"
 #include "model/vm.h"
 
-static Method *target_of(Parser *p, Ref member)
+/* `member` is the constant `holder`, or is found from it as the question says. */
+static Method *target_of(Parser *p, Ref member, QuestionKind kind, Node *holder)
 {
     Method *target = meta_unpack(OBJECT_FIELD(Meta32, member, vm->offsets.member_target));
-    if (target)
+    if (target) {
         compilation_hold(p->compilation, target->owner);
+        witness(p->compilation, (Question){kind, .holder = witness_name(holder), .method = target});
+    }
     return target;
 }
 
@@ -32,7 +35,8 @@ static void expand_invoke_basic(Parser *p, Call *call)
     Ref handle = constant_object(p, call->arguments[0]);
     if (!ref_is_null(handle)) {
         Ref form = OBJECT_FIELD(Ref, handle, vm->offsets.handle_form);
-        call->target = target_of(p, OBJECT_FIELD(Ref, form, vm->offsets.form_entry));
+        call->target = target_of(p, OBJECT_FIELD(Ref, form, vm->offsets.form_entry), ASK_FORM,
+                                 call->arguments[0]);
         emit_direct_call(p, call);
         return;
     }
@@ -51,6 +55,7 @@ static void expand_link_to_native(Parser *p, Call *call)
         emit_real_call(p, call, load_target(p, emit_pinned(p, entry_point), offset));
         return;
     }
+    witness_spoil(p->compilation, "calls a foreign function");
     Method *stub = meta_unpack(OBJECT_FIELD(Meta32, constant, offset));
     emit_real_call(p, call, compilation_method(p->compilation, stub));
 }
@@ -79,7 +84,7 @@ bool expand_handle_call(Parser *p, Call *call)
     }
     Node *member = call->arguments[call->count - 1];
     Ref constant = constant_object(p, member);
-    Method *target = ref_is_null(constant) ? NULL : target_of(p, constant);
+    Method *target = ref_is_null(constant) ? NULL : target_of(p, constant, ASK_TARGET, member);
     bool selects = intrinsic == INTRINSIC_linkToVirtual || intrinsic == INTRINSIC_linkToInterface;
     if (!target && selects)
         return false;

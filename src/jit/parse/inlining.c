@@ -3,7 +3,6 @@
  * The more often a call runs, the larger the method that is worth inlining there; and the larger
  * the graph has grown, the smaller.
  */
-#include "interp/profile.h"
 #include "jit/history.h"
 #include "jit/parse.h"
 #include "jit/parse/parser.h"
@@ -86,7 +85,7 @@ static uint32_t quick_size_limit(const Parser *p, const Call *call)
 static bool has_hardly_run(const Method *method)
 {
     uint64_t enough = options.compile_early ? 1 : FEWEST_INVOCATIONS;
-    return !method->intrinsic && profile_invocations(method) < enough;
+    return !method->intrinsic && observed_invocations(method) < enough;
 }
 
 static bool is_worthwhile(Parser *p, const Call *call)

@@ -173,7 +173,7 @@ static bool expand_caller_class(Parser *p, Call *call)
 static bool expand_allocate_instance(Parser *p, Call *call)
 {
     Class *cls = constant_class(p, call->arguments[1]);
-    return cls && cls->shape == SHAPE_PLAIN && class_is_initialized(cls) &&
+    return cls && cls->shape == SHAPE_PLAIN && witness_initialized(p->compilation, cls) &&
            !(cls->access & (ACC_ABSTRACT | ACC_INTERFACE)) && !(cls->flags & CLASS_PRIMITIVE) &&
            give(p, call, emit_new(p, cls));
 }

@@ -1,9 +1,7 @@
 /* objects.c - fields, arrays, allocation and type tests. */
-#include "interp/profile.h"
 #include "jit/helpers.h"
 #include "jit/parse/parser.h"
 #include "link/loading.h"
-#include "link/resolve.h"
 #include "model/vm.h"
 
 enum { MAX_LOOKED_UP_NAME = 256 };
@@ -39,14 +37,18 @@ Facts facts_of_descriptor(Parser *p, const Class *from, const char *descriptor)
     PointerEntry *entry = pointer_map_find(&p->type_classes, descriptor);
     if (!entry) {
         entry = pointer_map_enter(p->arena, &p->type_classes, descriptor);
-        entry->pointer = find_declared_class(from, descriptor);
+        const Class *cls = entry->pointer = find_declared_class(from, descriptor);
+        if (cls && class_bottom(cls)->image)
+            witness(p->compilation,
+                    (Question){ASK_VISIBLE, .from = from, .cls = class_bottom(cls)});
     }
     return facts_of_class(entry->pointer);
 }
 
 static Class *resolved_operand(const Parser *p)
 {
-    return resolved_class(p->scope->method->owner, (uint16_t)p->scope->instruction.index);
+    return witness_class(p->compilation, p->scope->method->owner,
+                         (uint16_t)p->scope->instruction.index);
 }
 
 /* ---- Initialization ---- */
@@ -62,7 +64,7 @@ static bool is_initialized_for_scopes(const Parser *p, const Class *cls)
 
 void emit_initialization_check(Parser *p, Class *cls)
 {
-    if (class_is_initialized(cls) || is_initialized_for_scopes(p, cls))
+    if (is_initialized_for_scopes(p, cls) || witness_initialized(p->compilation, cls))
         return;
     if (LOAD_RELAXED(&cls->state) != CLASS_INITIALIZING && may_speculate(p, REASON_UNRESOLVED)) {
         emit_deoptimize(p, REASON_UNRESOLVED);
@@ -178,7 +180,8 @@ void parse_field_access(Parser *p)
 {
     const Scope *scope = p->scope;
     Opcode opcode = scope->instruction.opcode;
-    const Field *field = resolved_field(scope->method, (uint16_t)scope->instruction.index, opcode);
+    const Field *field =
+        witness_field(p->compilation, scope->method, (uint16_t)scope->instruction.index, opcode);
     if (!field) {
         emit_deoptimize(p, REASON_UNRESOLVED);
         return;
@@ -367,7 +370,7 @@ static Node *speculate_on_operand(Parser *p, Node *object, Class *cls)
     if (!scope->profiled || object->facts.is_null ||
         (object->facts.cls && (object->facts.exact || class_is_subtype(object->facts.cls, cls))))
         return object;
-    TypeProfile profile = profile_types(scope->method, scope->instruction.bci);
+    TypeProfile profile = observed_types(scope->method, scope->instruction.bci);
     if (profile.saw_null ||
         (float)(profile.counts[0] + profile.counts[1] + profile.others) <
             compilation_evidence(p->compilation) ||

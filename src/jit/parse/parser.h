@@ -9,6 +9,8 @@
 
 #include "jit/compilation.h"
 #include "jit/parse/flow.h"
+#include "jit/saved/observed.h"
+#include "jit/saved/witness.h"
 
 /* A path that waits to be joined with others: its unended block, and the value it brings. */
 typedef struct {
@@ -263,6 +265,7 @@ Node *constant_of_value(Parser *p, JavaType type, Slot value);
 /* The cell never changes again, and lives as long as the code does. */
 Node *constant_in_cell(Parser *p, Cell cell);
 /* These return NULL unless the load will always give the same. */
+Node *constant_length(Parser *p, Node *array);
 Node *constant_field(Parser *p, const Field *field, Node *object);
 Node *constant_element(Parser *p, JavaType type, Node *array, Node *index);
 /* Whether a final field keeps the value that its constructor gave it. */

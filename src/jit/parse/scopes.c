@@ -1,5 +1,4 @@
 /* scopes.c - entering and leaving methods, and passing values from region to region. */
-#include "interp/profile.h"
 #include "jit/helpers.h"
 #include "jit/parse.h"
 #include "jit/parse/parser.h"
@@ -167,7 +166,7 @@ static void open_loop(Parser *p, RegionEntry *entry, const FlowBlock *block)
     if (!scope->caller && block->loop_depth == 0)
         emit_count(p);
     if (scope->profiled && block->back_branch)
-        scope->count += (float)profile_branch(scope->method, block->back_branch - 1).taken;
+        scope->count += (float)observed_branch(scope->method, block->back_branch - 1).taken;
 }
 
 /* ---- Regions ---- */
@@ -305,14 +304,15 @@ static void open_scope(Parser *p, Scope *scope, const Flow *flow, float frequenc
         .depth = p->scope ? p->scope->depth + 1 : 0,
         .entries = ARENA_ARRAY(p->arena, RegionEntry, flow->regions.count),
         .values = ARENA_ARRAY(p->arena, Node *, slot_count + lock_room),
-        .profiled = profile_exists(method),
+        .profiled = observed_invocations(method) > 0,
     };
     scope->stack = scope->values + flow->local_count;
     scope->locks = scope->values + slot_count;
-    scope->count = scope->profiled ? (float)MAX(profile_invocations(method), 1) : 1;
+    scope->count = scope->profiled ? (float)MAX(observed_invocations(method), 1) : 1;
     scope->scale = frequency / scope->count;
     p->scope = scope;
     compilation_method(p->compilation, method);
+    witness_parsed(p->compilation, method);
 }
 
 static void enter_method(Parser *p)

@@ -43,6 +43,9 @@ typedef struct {
     uint8_t data[];
 } Blob;
 
+/* The layer that this run saves, and the JDK's if that is another. */
+typedef enum { OWN, GENERAL, LAYER_COUNT } Layer;
+
 typedef enum { NOTE_USED, NOTE_VERSION, NOTE_PROFILE } NoteKind;
 
 typedef struct {
@@ -51,17 +54,17 @@ typedef struct {
     NoteKind kind;
 } Note;
 
-static Bytes sections[CACHE_LAYER_COUNT];
+static Bytes sections[LAYER_COUNT];
 static char section_name[SECTION_NAME_SIZE];
 
 static Mutex notes_lock;
 static VECTOR(Note) notes; /* of this run, in order */
 static size_t added_size, added_code_size;
-static uint32_t added_count, used_counts[CACHE_LAYER_COUNT];
+static uint32_t added_count, used_counts[LAYER_COUNT];
 
 /* ---- Reading ---- */
 
-static const Header *header_of(CacheLayer layer)
+static const Header *header_of(Layer layer)
 {
     return (const Header *)sections[layer].data;
 }
@@ -75,14 +78,14 @@ static uint32_t position_in(const Header *header, uint64_t key)
     return at;
 }
 
-static const Entry *entry_of(CacheLayer layer, uint64_t key)
+static const Entry *entry_of(Layer layer, uint64_t key)
 {
     static const Entry empty;
     const Header *header = header_of(layer);
     return header ? &header->entries[position_in(header, key)] : &empty;
 }
 
-static Bytes blob_at(CacheLayer layer, uint32_t offset)
+static Bytes blob_at(Layer layer, uint32_t offset)
 {
     if (!offset)
         return (Bytes){0};
@@ -98,7 +101,7 @@ static uint32_t version_count(const Entry *entry)
     return count;
 }
 
-static uint32_t find_versions(CacheLayer layer, uint64_t key, Bytes *versions)
+static uint32_t find_versions(Layer layer, uint64_t key, Bytes *versions)
 {
     const Entry *entry = entry_of(layer, key);
     uint32_t count = version_count(entry);
@@ -109,27 +112,27 @@ static uint32_t find_versions(CacheLayer layer, uint64_t key, Bytes *versions)
 
 uint32_t cache_code_find(uint64_t key, Bytes versions[SAVED_VERSIONS_MAX])
 {
-    uint32_t count = find_versions(CACHE_APPLICATION, key, versions);
-    return count + find_versions(CACHE_JDK, key, versions + count);
+    uint32_t count = find_versions(OWN, key, versions);
+    return count + find_versions(GENERAL, key, versions + count);
 }
 
 SavedProfile cache_code_profile(uint64_t key)
 {
-    Bytes own = blob_at(CACHE_APPLICATION, entry_of(CACHE_APPLICATION, key)->profile);
+    Bytes own = blob_at(OWN, entry_of(OWN, key)->profile);
     if (own.size > 0)
         return (SavedProfile){own, false};
-    return (SavedProfile){blob_at(CACHE_JDK, entry_of(CACHE_JDK, key)->profile), true};
+    return (SavedProfile){blob_at(GENERAL, entry_of(GENERAL, key)->profile), true};
 }
 
 /* ---- This run's notes ---- */
 
 void cache_code_used(uint64_t key, uint32_t position)
 {
-    const Entry *entry = entry_of(CACHE_APPLICATION, key);
-    CacheLayer layer = position < version_count(entry) ? CACHE_APPLICATION : CACHE_JDK;
+    const Entry *entry = entry_of(OWN, key);
+    Layer layer = position < version_count(entry) ? OWN : GENERAL;
     MUTEX_GUARD(&notes_lock);
     used_counts[layer]++;
-    if (layer == CACHE_APPLICATION)
+    if (layer == OWN)
         VECTOR_PUSH(&notes, (Note){key, blob_at(layer, entry->versions[position]), NOTE_USED});
 }
 
@@ -219,7 +222,7 @@ static void draft_noted_versions(Draft *draft, const Header *old)
     VECTOR_FOR_EACH(note, &notes) {
         if (note->kind == NOTE_USED) {
             uint32_t at = position_in(old, note->key), position = 0;
-            while (blob_at(CACHE_APPLICATION, old->entries[at].versions[position]).data !=
+            while (blob_at(OWN, old->entries[at].versions[position]).data !=
                    note->bytes.data)
                 position++;
             if (drafted[at] >> position & 1)
@@ -242,7 +245,7 @@ static void draft_idle_versions(Draft *draft, const Header *old)
         if (has_expired(entry) || draft_entry(draft, entry->key)->versions[0])
             continue;
         for (uint32_t i = version_count(entry); i-- > 0;)
-            draft_newest_version(draft, entry->key, blob_at(CACHE_APPLICATION, entry->versions[i]));
+            draft_newest_version(draft, entry->key, blob_at(OWN, entry->versions[i]));
         draft_entry(draft, entry->key)->idle_saves = entry->idle_saves + 1;
     }
 }
@@ -261,7 +264,7 @@ static void draft_profiles(Draft *draft, const Header *old)
         const Entry *before = &old->entries[i];
         Entry *entry = &draft->header->entries[position_in(draft->header, before->key)];
         if (before->key && entry->key && !entry->profile)
-            entry->profile = draft_blob(draft, blob_at(CACHE_APPLICATION, before->profile));
+            entry->profile = draft_blob(draft, blob_at(OWN, before->profile));
     }
 }
 
@@ -278,7 +281,7 @@ static uint32_t count_methods(Arena *arena, const Header *old)
         count += old->entries[i].key != 0;
     uint64_t *fresh = ARENA_ARRAY(arena, uint64_t, notes.count);
     VECTOR_FOR_EACH(note, &notes)
-        if (!entry_of(CACHE_APPLICATION, note->key)->key)
+        if (!entry_of(OWN, note->key)->key)
             fresh[fresh_count++] = note->key;
     qsort(fresh, fresh_count, sizeof *fresh, compare_keys);
     for (uint32_t i = 0; i < fresh_count; i++)
@@ -305,21 +308,20 @@ static void save(UNUSED Thread *self)
 {
     MUTEX_GUARD(&notes_lock);
     cache_log("code: reused %u compilations of the application's and %u of the JDK's; added %u",
-              used_counts[CACHE_APPLICATION], used_counts[CACHE_JDK], added_count);
-    const Header *old = header_of(CACHE_APPLICATION);
+              used_counts[OWN], used_counts[GENERAL], added_count);
+    const Header *old = header_of(OWN);
     bool is_eager = options.prepare != PREPARE_NOTHING || !old || old->runs < FORMATIVE_RUNS;
     if (added_count > 0 &&
-        (is_eager || added_code_size * WORTHWHILE_SHARE >= sections[CACHE_APPLICATION].size))
+        (is_eager || added_code_size * WORTHWHILE_SHARE >= sections[OWN].size))
         write_section(old);
 }
 
 uint32_t cache_code_open(uint64_t conditions)
 {
     snprintf(section_name, sizeof section_name, "code-%" PRIx64, conditions);
-    if (cache_saved_layer() == CACHE_APPLICATION) {
-        sections[CACHE_APPLICATION] = cache_section_map(CACHE_APPLICATION, section_name);
-        sections[CACHE_JDK] = cache_section_map(CACHE_JDK, section_name);
-    }
+    sections[OWN] = cache_section_map(cache_saved_layer(), section_name);
+    if (cache_saved_layer() != CACHE_JDK)
+        sections[GENERAL] = cache_section_map(CACHE_JDK, section_name);
     cache_at_exit(save);
-    return header_of(CACHE_APPLICATION) ? header_of(CACHE_APPLICATION)->runs : 0;
+    return header_of(OWN) ? header_of(OWN)->runs : 0;
 }

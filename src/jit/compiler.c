@@ -24,7 +24,7 @@ enum {
     LOOP_PERIOD = 3000,
     FIRST_CALLS = 16, /* about what it costs to install saved code */
     FIRST_TURNS = 160,
-    UNHEEDED_REPORTS = 30, /* the smallest programs end before saved code could pay */
+    UNHEEDED_REPORTS = 200, /* the smallest programs end before any code could pay */
     EARLY_CALL_PERIOD = 2,
     EARLY_LOOP_PERIOD = 30,
     FEW_INVOCATIONS = 3, /* a hot loop in such a method is a long one */
@@ -64,7 +64,7 @@ static uint32_t eagerness(void)
 {
     static const uint8_t by_run[] = {1, 3, 6};
     if (options.prepare != PREPARE_NOTHING)
-        return by_run[1];
+        return by_run[COUNT_OF(by_run) - 1];
     return saved_runs() < COUNT_OF(by_run) ? by_run[saved_runs()] : 1;
 }
 
@@ -111,6 +111,12 @@ static void enqueue(Method *method, int32_t loop_bci, uint32_t heat)
 }
 
 /* ---- The thread ---- */
+
+/* Exit never waits for the compiler, so a run that must save everything waits as it goes. */
+static bool is_waited_for(void)
+{
+    return options.compile_early || options.prepare != PREPARE_NOTHING;
+}
 
 MAY_GC static void wait_for_change(Thread *self, uint32_t *word, uint32_t seen, int64_t deadline_ns)
 {
@@ -161,7 +167,7 @@ static void serve_requests(Thread *self, UNUSED void *argument)
         int64_t deadline_ns = read_counters_if_due();
         uint32_t seen = LOAD_ACQUIRE(&requested);
         Request request = take_hottest();
-        if (options.compile_early) {
+        if (is_waited_for()) {
             FETCH_ADD(&served, 1);
             futex_wake(&served, WAKE_ALL);
         }
@@ -182,13 +188,13 @@ static bool is_pending(const Method *method)
     return thread_state == STARTED && (method == in_progress || request_for(method));
 }
 
-/* Starts the thread if need be, and with -XX:+CompileEarly waits for it. */
+/* Starts the thread if need be. */
 MAY_GC static void see_request_served(Thread *self, const Method *method)
 {
     if (LOAD_RELAXED(&thread_state) == NOT_STARTED && CAS(&thread_state, NOT_STARTED, STARTED) &&
         !thread_start_helper("Compiler", serve_requests, NULL))
         STORE_RELAXED(&thread_state, CANNOT_START);
-    while (options.compile_early) {
+    while (is_waited_for()) {
         uint32_t seen = LOAD_ACQUIRE(&served);
         if (!is_pending(method))
             return;
@@ -222,13 +228,17 @@ static bool skips_report(Method *method)
     return true;
 }
 
-static void open_saved_code_if_due(void)
+static bool heeds_report(Method *method)
 {
-    static uint32_t reports;
-    if (LOAD_RELAXED(&reports) < UNHEEDED_REPORTS && !options.compile_early)
-        FETCH_ADD(&reports, 1);
-    else
-        saved_open();
+    static uint32_t unheeded;
+    if (LOAD_RELAXED(&unheeded) < UNHEEDED_REPORTS && !options.compile_early) {
+        FETCH_ADD(&unheeded, 1);
+        return false;
+    }
+    if (!is_candidate(method))
+        return false;
+    saved_open();
+    return true;
 }
 
 static bool has_code(const Method *method, int32_t loop_bci)
@@ -257,20 +267,15 @@ MAY_GC static bool find_code(Thread *self, Method *method, int32_t loop_bci)
 /* Saved code that does not fit yet gets as long as the run that compiled it may have had. */
 static bool is_hot(const Method *method, uint64_t count, uint32_t hot)
 {
-    if (count >= hot || options.compile_early) {
-        saved_open();
-        return true;
-    }
-    return count * eagerness() >= hot && !saved_is_waiting(method);
+    return count >= hot || options.compile_early ||
+           (count * eagerness() >= hot && !saved_is_waiting(method));
 }
 
 void jit_method_is_hot(Thread *self, Method *method)
 {
-    if (!is_candidate(method))
+    if (!heeds_report(method))
         return;
-    open_saved_code_if_due();
-    bool deserves_code = is_hot(method, profile_invocations(method), CALL_PERIOD);
-    if (find_code(self, method, NOT_A_LOOP) || !deserves_code)
+    if (find_code(self, method, NOT_A_LOOP) || !is_hot(method, profile_invocations(method), CALL_PERIOD))
         return;
     mutex_lock(&compiler_lock);
     if (!installed_for(method, NOT_A_LOOP) && !skips_report(method))
@@ -290,14 +295,12 @@ static uint32_t loop_entry(const Method *method, uint32_t bci)
  * interpreted after that is long. */
 uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci, uint32_t turns)
 {
-    if (!is_candidate(method))
+    if (!heeds_report(method))
         return 0;
-    open_saved_code_if_due();
-    bool deserves_code = is_hot(method, turns, LOOP_PERIOD);
     if (profile_invocations(method) > 1)
         find_code(self, method, NOT_A_LOOP);
     find_code(self, method, (int32_t)bci);
-    if (!deserves_code)
+    if (!is_hot(method, turns, LOOP_PERIOD))
         return loop_entry(method, bci);
     mutex_lock(&compiler_lock);
     bool has_entry = installed_for(method, NOT_A_LOOP);

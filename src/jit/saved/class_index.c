@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "link/classes.h"
-#include "model/vm.h"
+#include "link/state.h"
 
 enum { FIRST_CAPACITY = 4096, MAX_TWINS = 4 };
 
@@ -77,15 +77,15 @@ static void add(Class *cls, UNUSED void *context)
     if (!cls->image || cls->identity)
         return;
     MUTEX_GUARD(&index_lock);
-    if (!vm->class_index || vm->class_index->taken > vm->class_index->capacity / 4 * 3)
-        vm->class_index = rebuilt(vm->class_index);
-    insert(vm->class_index,
+    if (!vm->link->class_index || vm->link->class_index->taken > vm->link->class_index->capacity / 4 * 3)
+        vm->link->class_index = rebuilt(vm->link->class_index);
+    insert(vm->link->class_index,
            (Row){hash_of(cls->key), true, cls->flags & CLASS_UNLOADABLE, meta_pack(cls)});
 }
 
 void class_index_add(Class *cls)
 {
-    if (!LOAD_RELAXED(&vm->class_index)) /* The core classes came unannounced. */
+    if (!LOAD_RELAXED(&vm->link->class_index)) /* The core classes came unannounced. */
         link_for_each_class(add, NULL);
     add(cls, NULL);
 }
@@ -96,7 +96,7 @@ Class *class_index_find(uint64_t key, const Class *near)
         return vm->primitive_classes[key / 2 - 1];
     MUTEX_GUARD(&index_lock);
     Class *found = NULL;
-    FOR_EACH_PROBE(row, vm->class_index, hash_of(key))
+    FOR_EACH_PROBE(row, vm->link->class_index, hash_of(key))
     {
         Class *cls = meta_unpack(row->cls);
         if (row->hash != hash_of(key) || !cls || cls->key != key)
@@ -109,7 +109,7 @@ Class *class_index_find(uint64_t key, const Class *near)
 
 void class_index_forget_unloading(void)
 {
-    ClassIndex *index = vm->class_index;
+    ClassIndex *index = vm->link->class_index;
     for (Row *row = index->rows; row < index->rows + index->capacity; row++) {
         const Class *cls = meta_unpack(row->cls);
         if (row->is_unloadable && cls && cls->flags & CLASS_UNLOADING)

@@ -222,8 +222,7 @@ static void draft_noted_versions(Draft *draft, const Header *old)
     VECTOR_FOR_EACH(note, &notes) {
         if (note->kind == NOTE_USED) {
             uint32_t at = position_in(old, note->key), position = 0;
-            while (blob_at(OWN, old->entries[at].versions[position]).data !=
-                   note->bytes.data)
+            while (blob_at(OWN, old->entries[at].versions[position]).data != note->bytes.data)
                 position++;
             if (drafted[at] >> position & 1)
                 continue;
@@ -311,8 +310,7 @@ static void save(UNUSED Thread *self)
               used_counts[OWN], used_counts[GENERAL], added_count);
     const Header *old = header_of(OWN);
     bool is_eager = options.prepare != PREPARE_NOTHING || !old || old->runs < FORMATIVE_RUNS;
-    if (added_count > 0 &&
-        (is_eager || added_code_size * WORTHWHILE_SHARE >= sections[OWN].size))
+    if (added_count > 0 && (is_eager || added_code_size * WORTHWHILE_SHARE >= sections[OWN].size))
         write_section(old);
 }
 

@@ -275,7 +275,8 @@ void jit_method_is_hot(Thread *self, Method *method)
 {
     if (!heeds_report(method))
         return;
-    if (find_code(self, method, NOT_A_LOOP) || !is_hot(method, profile_invocations(method), CALL_PERIOD))
+    if (find_code(self, method, NOT_A_LOOP) ||
+        !is_hot(method, profile_invocations(method), CALL_PERIOD))
         return;
     mutex_lock(&compiler_lock);
     if (!installed_for(method, NOT_A_LOOP) && !skips_report(method))

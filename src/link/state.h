@@ -15,8 +15,8 @@ typedef struct LinkState {
     Arena arena;
     VECTOR(Ref) permanent_mirrors; /* dense, so that a collection need not touch the classes */
     Module *base_module;
-    const Class *array_prototype; /* the supertypes and dispatch tables that all arrays share */
-    Table handle_intrinsics;      /* name and erased descriptor -> Method */
+    const Class *array_prototype;   /* the supertypes and dispatch tables that all arrays share */
+    Table handle_intrinsics;        /* name and erased descriptor -> Method */
     struct ClassIndex *class_index; /* the compiler's, by key */
     uint64_t loaded_count, unloaded_count;
     size_t unloadable_bytes;               /* of class files that may be unloaded */

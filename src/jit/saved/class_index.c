@@ -77,7 +77,8 @@ static void add(Class *cls, UNUSED void *context)
     if (!cls->image || cls->identity)
         return;
     MUTEX_GUARD(&index_lock);
-    if (!vm->link->class_index || vm->link->class_index->taken > vm->link->class_index->capacity / 4 * 3)
+    if (!vm->link->class_index ||
+        vm->link->class_index->taken > vm->link->class_index->capacity / 4 * 3)
         vm->link->class_index = rebuilt(vm->link->class_index);
     insert(vm->link->class_index,
            (Row){hash_of(cls->key), true, cls->flags & CLASS_UNLOADABLE, meta_pack(cls)});

@@ -9,6 +9,7 @@
 #include "jit/installed.h"
 #include "jit/parse.h"
 #include "jit/saved/saved.h"
+#include "model/events.h"
 #include "model/vm.h"
 #include "runtime/exceptions.h"
 #include "runtime/safepoint.h"
@@ -155,6 +156,7 @@ void compile(Thread *self, Method *method, int32_t loop_bci)
     Effort least = history_peek(method)->stays_hot ? EFFORT_THOROUGH : EFFORT_QUICK;
     if (saved_restore(self, method, loop_bci, least))
         return;
+    EVENT_SPAN(EVENT_COMPILE, method->owner, method->name);
     int64_t start_ns = clock_monotonic_ns();
     Compilation compilation = compilation_begin(self, method, loop_bci);
     compilation.effort = effort_for(method, loop_bci);

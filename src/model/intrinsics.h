@@ -107,6 +107,7 @@
     X(reachabilityFence, "java/lang/ref/Reference", "reachabilityFence", "(" OBJECT_TYPE ")V") \
     X(latin1Equals,    "java/lang/StringLatin1", "equals", "([B[B)Z") \
     X(latin1CompareTo, "java/lang/StringLatin1", "compareTo", "([B[B)I") \
+    X(latin1CompareToUtf16, "java/lang/StringLatin1", "compareToUTF16", "([B[B)I") \
     X(latin1HashCode,  "java/lang/StringLatin1", "hashCode", "([B)I") \
     X(latin1IndexOf,   "java/lang/StringLatin1", "indexOf", "([BI[BII)I") \
     X(latin1IndexOfChar, "java/lang/StringLatin1", "indexOfChar", "([BIII)I") \
@@ -114,10 +115,20 @@
     X(inflateToBytes,  "java/lang/StringLatin1", "inflate", "([BI[BII)V") \
     X(utf16GetChar,    "java/lang/StringUTF16", "getChar", "([BI)C") \
     X(utf16PutChar,    "java/lang/StringUTF16", "putChar", "([BII)V") \
+    X(utf16GetChars,   "java/lang/StringUTF16", "getChars", "([BII[CI)V") \
+    X(utf16CompareTo,  "java/lang/StringUTF16", "compareTo", "([B[B)I") \
+    X(utf16IndexOf,    "java/lang/StringUTF16", "indexOfUnsafe", "([BI[BII)I") \
+    X(utf16IndexOfLatin1, "java/lang/StringUTF16", "indexOfLatin1Unsafe", "([BI[BII)I") \
+    X(utf16IndexOfChar, "java/lang/StringUTF16", "indexOfChar", "([BIII)I") \
     X(compressChars,   "java/lang/StringUTF16", "compress", "([CI[BII)I") \
     X(compressBytes,   "java/lang/StringUTF16", "compress", "([BI[BII)I") \
     X(hasNegatives,    "java/lang/StringCoding", "hasNegatives", "([BII)Z") \
     X(countPositives,  "java/lang/StringCoding", "countPositives", "([BII)I") \
+    X(encodeAscii,     "java/lang/StringCoding", "implEncodeAsciiArray", "([CI[BII)I") \
+    X(encodeLatin1Bytes, "java/lang/StringCoding", "implEncodeISOArray", "([BI[BII)I") \
+    X(encodeLatin1Chars, "sun/nio/cs/ISO_8859_1$Encoder", "implEncodeISOArray", "([CI[BII)I") \
+    X(base64Encode,    "java/util/Base64$Encoder", "encodeBlock", "([BII[BIZ)V") \
+    X(base64Decode,    "java/util/Base64$Decoder", "decodeBlock", "([BII[BIZZ)I") \
     X(floatToRawIntBits, "java/lang/Float", "floatToRawIntBits", "(F)I") \
     X(intBitsToFloat,  "java/lang/Float", "intBitsToFloat", "(I)F") \
     X(doubleToRawLongBits, "java/lang/Double", "doubleToRawLongBits", "(D)J") \
@@ -155,9 +166,20 @@
     X(montgomerySquare, "java/math/BigInteger", "implMontgomerySquare", "([I[IIJ[I)[I") \
     X(crc32Byte,       "java/util/zip/CRC32", "update", "(II)I") \
     X(crc32Bytes,      "java/util/zip/CRC32", "updateBytes0", "(I[BII)I") \
+    X(crc32Direct,     "java/util/zip/CRC32", "updateByteBuffer0", "(IJII)I") \
     X(crc32cBytes,     "java/util/zip/CRC32C", "updateBytes", "(I[BII)I") \
+    X(crc32cDirect,    "java/util/zip/CRC32C", "updateDirectByteBuffer", "(IJII)I") \
+    X(md5Compress,     "sun/security/provider/MD5", "implCompress0", "([BI)V") \
     X(sha1Compress,    "sun/security/provider/SHA", "implCompress0", "([BI)V") \
     X(sha256Compress,  "sun/security/provider/SHA2", "implCompress0", "([BI)V") \
+    X(sha512Compress,  "sun/security/provider/SHA5", "implCompress0", "([BI)V") \
+    X(compressBlocks,  "sun/security/provider/DigestBase", "implCompressMultiBlock0", "([BII)I") \
+    X(aesEncryptBlock, "com/sun/crypto/provider/AESCrypt", "implEncryptBlock", "([BI[BI)V") \
+    X(aesDecryptBlock, "com/sun/crypto/provider/AESCrypt", "implDecryptBlock", "([BI[BI)V") \
+    X(cbcEncrypt,      "com/sun/crypto/provider/CipherBlockChaining", "implEncrypt", "([BII[BI)I") \
+    X(cbcDecrypt,      "com/sun/crypto/provider/CipherBlockChaining", "implDecrypt", "([BII[BI)I") \
+    X(ctrCrypt,        "com/sun/crypto/provider/CounterMode", "implCrypt", "([BII[BI)I") \
+    X(ghashBlocks,     "com/sun/crypto/provider/GHASH", "processBlocks", "([BII[J[J)V") \
     X(allocateInstance, UNSAFE_CLASS, "allocateInstance", "(Ljava/lang/Class;)" OBJECT_TYPE) \
     X(copyMemory,      UNSAFE_CLASS, "copyMemory0", "(" OBJECT_TYPE "J" OBJECT_TYPE "JJ)V") \
     X(loadFence,       UNSAFE_CLASS, "loadFence", "()V") \

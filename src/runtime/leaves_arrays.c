@@ -4,9 +4,6 @@
 #include "runtime/array_copy.h"
 #include "runtime/leaves_list.h"
 
-typedef uint8_t Bytes8 __attribute__((vector_size(8), aligned(1)));
-typedef uint16_t Chars8 __attribute__((vector_size(16), aligned(1)));
-
 LEAF(arraycopy)
 {
     return array_copy(ARG(0).ref, ARG(1).i, ARG(2).ref, ARG(3).i, ARG(4).i) ? give_void()
@@ -131,17 +128,6 @@ LEAF(latin1Equals)
     return give_int(equal_elements(ARG(0).ref, ARG(1).ref, 0));
 }
 
-LEAF(latin1CompareTo)
-{
-    Ref a = ARG(0).ref, b = ARG(1).ref;
-    if (ref_is_null(a) || ref_is_null(b))
-        return DECLINED;
-    const uint8_t *left = ARRAY_DATA(uint8_t, a), *right = ARRAY_DATA(uint8_t, b);
-    size_t common = (size_t)MIN(array_length(a), array_length(b));
-    size_t at = mismatch(left, right, common);
-    return give_int(at < common ? left[at] - right[at] : array_length(a) - array_length(b));
-}
-
 /* How the library names the elements that it hashes: as `newarray` does, with boolean for an
  * unsigned byte. */
 typedef enum { HASH_UINT8 = 4, HASH_UINT16 = 5, HASH_INT8 = 8, HASH_INT16, HASH_INT32 } HashedType;
@@ -224,141 +210,35 @@ LEAF(vectorizedHashCode)
     }
 }
 
-static LeafResult give_index(const uint8_t *found, Ref array)
+/* NULL if the byte[] has no UTF-16 unit of that index. */
+static uint16_t *unit_in(Ref array, int64_t index)
 {
-    return give_int(found ? (int32_t)(found - ARRAY_DATA(uint8_t, array)) : -1);
-}
-
-LEAF(latin1IndexOf)
-{
-    Ref text = ARG(0).ref, pattern = ARG(2).ref;
-    int32_t pattern_length = ARG(3).i, from = ARG(4).i;
-    int64_t count = (int64_t)ARG(1).i - from;
-    if (!array_has_range(text, from, count) || !array_has_range(pattern, 0, pattern_length) ||
-        !pattern_length)
-        return DECLINED;
-    return give_index(memmem(ARRAY_DATA(uint8_t, text) + from, (size_t)count,
-                             ARRAY_DATA(uint8_t, pattern), (size_t)pattern_length),
-                      text);
-}
-
-LEAF(latin1IndexOfChar)
-{
-    Ref text = ARG(0).ref;
-    int32_t character = ARG(1).i, from = ARG(2).i;
-    int64_t count = (int64_t)ARG(3).i - from;
-    if (!array_has_range(text, from, count) || (uint32_t)character > UINT8_MAX)
-        return DECLINED;
-    return give_index(memchr(ARRAY_DATA(uint8_t, text) + from, character, (size_t)count), text);
-}
-
-/* Returns the address of `count` UTF-16 units from `start` on, or NULL if they are out of bounds.
- * A unit takes `width` of the array's elements. */
-static uint16_t *units_in(Ref array, int32_t start, int32_t count, int64_t width)
-{
-    return array_has_range(array, start * width, count * width)
-               ? ARRAY_DATA(uint16_t, array) + start
-               : NULL;
-}
-
-static LeafResult inflate(const Slot *arguments, int64_t width)
-{
-    int32_t count = ARG(4).i, i = 0;
-    uint16_t *to = units_in(ARG(2).ref, ARG(3).i, count, width);
-    if (!to || !array_has_range(ARG(0).ref, ARG(1).i, count))
-        return DECLINED;
-    const uint8_t *from = ARRAY_DATA(uint8_t, ARG(0).ref) + ARG(1).i;
-    for (; i <= count - 8; i += 8)
-        *(Chars8 *)(to + i) = __builtin_convertvector(*(const Bytes8 *)(from + i), Chars8);
-    for (; i < count; i++)
-        to[i] = from[i];
-    return give_void();
-}
-
-LEAF(inflateToChars)
-{
-    return inflate(arguments, 1);
-}
-
-LEAF(inflateToBytes)
-{
-    return inflate(arguments, 2);
-}
-
-/* Releases differ in what they return for a unit above 255, so that is left to the Java body,
- * which writes the same prefix again. */
-static LeafResult compress(const Slot *arguments, int64_t width)
-{
-    int32_t count = ARG(4).i, i = 0;
-    const uint16_t *from = units_in(ARG(0).ref, ARG(1).i, count, width);
-    if (!from || !array_has_range(ARG(2).ref, ARG(3).i, count))
-        return DECLINED;
-    uint8_t *to = ARRAY_DATA(uint8_t, ARG(2).ref) + ARG(3).i;
-    for (; i <= count - 8; i += 8) {
-        Chars8 units = *(const Chars8 *)(from + i);
-        if ((uint64_t) __builtin_convertvector(units >> 8, Bytes8))
-            return DECLINED;
-        *(Bytes8 *)(to + i) = __builtin_convertvector(units, Bytes8);
-    }
-    for (; i < count; i++) {
-        uint16_t unit = from[i];
-        if (unit > UINT8_MAX)
-            return DECLINED;
-        to[i] = (uint8_t)unit;
-    }
-    return give_int(count);
-}
-
-LEAF(compressChars)
-{
-    return compress(arguments, 1);
-}
-
-LEAF(compressBytes)
-{
-    return compress(arguments, 2);
-}
-
-/* Returns how many bytes come before the first negative one. */
-static ALWAYS_INLINE size_t count_positives(const uint8_t *bytes, size_t size)
-{
-    const uint64_t signs = UINT64_C(0x8080808080808080);
-    const uint8_t *at = bytes, *end = bytes + size;
-    while (end - at >= 32 &&
-           !((word_at(at) | word_at(at + 8) | word_at(at + 16) | word_at(at + 24)) & signs))
-        at += 32;
-    while (end - at >= 8 && !(word_at(at) & signs))
-        at += 8;
-    while (at < end && *at <= INT8_MAX)
-        at++;
-    return (size_t)(at - bytes);
-}
-
-LEAF(countPositives)
-{
-    if (!array_has_range(ARG(0).ref, ARG(1).i, ARG(2).i))
-        return DECLINED;
-    const uint8_t *bytes = ARRAY_DATA(uint8_t, ARG(0).ref) + ARG(1).i;
-    return give_int((int32_t)count_positives(bytes, (size_t)ARG(2).i));
-}
-
-LEAF(hasNegatives)
-{
-    LeafResult count = leaf_countPositives(self, arguments);
-    return count.done ? give_int(count.value.i != ARG(2).i) : DECLINED;
+    return array_has_range(array, 2 * index, 2) ? ARRAY_DATA(uint16_t, array) + index : NULL;
 }
 
 LEAF(utf16GetChar)
 {
-    const uint16_t *unit = units_in(ARG(0).ref, ARG(1).i, 1, 2);
+    const uint16_t *unit = unit_in(ARG(0).ref, ARG(1).i);
     return unit ? give_int(*unit) : DECLINED;
 }
 
 LEAF(utf16PutChar)
 {
-    uint16_t *unit = units_in(ARG(0).ref, ARG(1).i, 1, 2);
+    uint16_t *unit = unit_in(ARG(0).ref, ARG(1).i);
     if (!unit)
         return DECLINED;
     *unit = (uint16_t)ARG(2).i;
+    return give_void();
+}
+
+/* The arguments are a byte[], a start and an end, a char[] and a start. */
+LEAF(utf16GetChars)
+{
+    int64_t from = ARG(1).i, count = ARG(2).i - from;
+    if (!array_has_range(ARG(0).ref, 2 * from, 2 * count) ||
+        !array_has_range(ARG(3).ref, ARG(4).i, count))
+        return DECLINED;
+    copy_elements(array_element_address(ARG(3).ref, ARG(4).i, 1),
+                  array_element_address(ARG(0).ref, ARG(1).i, 1), 2 * (size_t)count, 1);
     return give_void();
 }

@@ -22,9 +22,7 @@
 #define ARRAY_LEAVES(X) \
     X(arraycopy) X(reflectNewArray) X(reflectArrayLength) X(copyOf) X(copyOfRange) X(checkIndex) \
     X(equalBytes) X(equalChars) X(vectorizedMismatch) X(vectorizedHashCode) \
-    X(latin1Equals) X(latin1CompareTo) X(latin1HashCode) X(latin1IndexOf) X(latin1IndexOfChar) \
-    X(inflateToChars) X(inflateToBytes) X(compressChars) X(compressBytes) X(hasNegatives) \
-    X(countPositives) X(utf16GetChar) X(utf16PutChar)
+    X(latin1Equals) X(latin1HashCode) X(utf16GetChar) X(utf16PutChar) X(utf16GetChars)
 
 #define NUMBER_LEAVES(X) \
     X(floatToRawIntBits) X(intBitsToFloat) X(doubleToRawLongBits) X(longBitsToDouble) \
@@ -38,9 +36,17 @@
 
 /* These are in arch/x64/. */
 #if IBRIK_JIT
-#define DIGEST_LEAVES(X) X(crc32Byte) X(crc32Bytes) X(crc32cBytes) X(sha1Compress) X(sha256Compress)
+#define MACHINE_LEAVES(X) \
+    X(latin1CompareTo) X(latin1CompareToUtf16) X(utf16CompareTo) \
+    X(latin1IndexOf) X(latin1IndexOfChar) X(utf16IndexOf) X(utf16IndexOfLatin1) X(utf16IndexOfChar) \
+    X(hasNegatives) X(countPositives) X(inflateToChars) X(inflateToBytes) \
+    X(compressChars) X(compressBytes) X(encodeAscii) X(encodeLatin1Chars) X(encodeLatin1Bytes) \
+    X(base64Encode) X(base64Decode) \
+    X(crc32Byte) X(crc32Bytes) X(crc32Direct) X(crc32cBytes) X(crc32cDirect) \
+    X(md5Compress) X(sha1Compress) X(sha256Compress) X(sha512Compress) X(compressBlocks) \
+    X(aesEncryptBlock) X(aesDecryptBlock) X(cbcEncrypt) X(cbcDecrypt) X(ctrCrypt) X(ghashBlocks)
 #else
-#define DIGEST_LEAVES(X)
+#define MACHINE_LEAVES(X)
 #endif
 
 #define ACCESSOR_LEAVES(X, Type) \
@@ -61,7 +67,7 @@
     UNALIGNED_LEAVES(X, Int) UNALIGNED_LEAVES(X, Long)
 
 #define ALL_LEAVES(X) OBJECT_LEAVES(X) THREAD_LEAVES(X) ARRAY_LEAVES(X) NUMBER_LEAVES(X) \
-    BIG_INTEGER_LEAVES(X) DIGEST_LEAVES(X) UNSAFE_LEAVES(X)
+    BIG_INTEGER_LEAVES(X) MACHINE_LEAVES(X) UNSAFE_LEAVES(X)
 /* clang-format on */
 
 #define LEAF(id) LeafResult leaf_##id(UNUSED Thread *self, UNUSED const Slot *arguments)

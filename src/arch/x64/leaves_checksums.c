@@ -1,0 +1,171 @@
+/* The leaves of CRC32 and CRC32C (Gopal and others, "Fast CRC computation using PCLMULQDQ").
+ *
+ * Long data is folded into one piece that has the same remainder. A remainder here is the register
+ * itself, which the checksum is the complement of. */
+#include "arch/x64/leaves_support.h"
+
+#include <zlib.h>
+
+/* The powers of x, modulo the polynomial, that move both halves of a piece on by so many pieces. */
+typedef struct {
+    __m128i by_1, by_4, by_16;
+} Powers;
+
+static const Powers crc32_powers = {
+    {0x1751997d0, 0xccaa009e},
+    {0x154442bd4, 0x1c6e41596},
+    {0x11542778a, 0x1322d1430},
+};
+
+static const Powers crc32c_powers = {
+    {0xf20c0dfe, 0x14cd00bd6},
+    {0x740eef02, 0x9e4addf8},
+    {0xdcb17aa4, 0xb9e02b86},
+};
+
+USING(WITH_AES) static inline __m128i fold(__m128i sum, __m128i powers, __m128i next)
+{
+    return _mm_clmulepi64_si128(sum, powers, 0x00) ^ _mm_clmulepi64_si128(sum, powers, 0x11) ^ next;
+}
+
+USING(WITH_AVX512) static inline __m512i fold_quad(__m512i sum, __m128i powers, __m512i next)
+{
+    __m512i all = _mm512_broadcast_i32x4(powers);
+    return _mm512_clmulepi64_epi128(sum, all, 0x00) ^ _mm512_clmulepi64_epi128(sum, all, 0x11) ^
+           next;
+}
+
+/* Folds into the four sums, which stand for the first four pieces. Returns how many they now stand
+ * for. */
+USING(WITH_AVX512)
+static size_t fold_widely(const Powers *powers, __m128i *sums, const __m512i *data, size_t count)
+{
+    __m512i quads[4] = {_mm512_loadu_si512(sums), _mm512_loadu_si512(data + 1),
+                        _mm512_loadu_si512(data + 2), _mm512_loadu_si512(data + 3)};
+    size_t done = 4;
+    for (; done + 4 <= count / 4; done += 4) {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++)
+            quads[i] = fold_quad(quads[i], powers->by_16, _mm512_loadu_si512(data + done + i));
+    }
+    for (size_t i = 1; i < 4; i++)
+        quads[0] = fold_quad(quads[0], powers->by_4, quads[i]);
+    _mm512_storeu_si512(sums, quads[0]);
+    return 4 * done;
+}
+
+USING(WITH_AES)
+static __m128i fold_pieces(const Powers *powers, uint32_t remainder, const void *data, size_t count)
+{
+    __m128i sum = piece_at(data, 0) ^ _mm_cvtsi32_si128((int32_t)remainder);
+    size_t done = 1;
+    if (count >= 8) {
+        __m128i sums[4] = {sum, piece_at(data, 1), piece_at(data, 2), piece_at(data, 3)};
+        done = count >= 32 && cpu_has(HAS_AVX512) ? fold_widely(powers, sums, data, count) : 4;
+        for (; done + 4 <= count; done += 4) {
+#pragma GCC unroll 4
+            for (size_t i = 0; i < 4; i++)
+                sums[i] = fold(sums[i], powers->by_4, piece_at(data, done + i));
+        }
+        sum = sums[0];
+        for (size_t i = 1; i < 4; i++)
+            sum = fold(sum, powers->by_1, sums[i]);
+    }
+    for (; done < count; done++)
+        sum = fold(sum, powers->by_1, piece_at(data, done));
+    return sum;
+}
+
+/* ---- CRC-32 ---- */
+
+/* The remainder of a word that follows nothing, by Barrett's reduction. */
+USING(WITH_AES) static inline uint32_t crc32_of_word(uint64_t word)
+{
+    const __m128i reciprocal_and_polynomial = {(int64_t)UINT64_C(0xb4e5b025f7011641), 0x1db710641};
+    __m128i quotient =
+        _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)word), reciprocal_and_polynomial, 0x00);
+    return (uint32_t)_mm_extract_epi32(
+        _mm_clmulepi64_si128(quotient, reciprocal_and_polynomial, 0x10), 2);
+}
+
+USING(WITH_AES) static uint32_t crc32_by_words(uint32_t remainder, const uint8_t *data, size_t size)
+{
+    for (; size >= 8; size -= 8, data += 8)
+        remainder = crc32_of_word(*(const Unaligned64 *)data ^ remainder);
+    if (!size)
+        return remainder;
+    uint64_t rest = remainder;
+    for (size_t i = 0; i < size; i++)
+        rest ^= (uint64_t)data[i] << 8 * i;
+    return crc32_of_word(rest << (64 - 8 * size)) ^ (uint32_t)(rest >> 8 * size);
+}
+
+static LeafResult give_crc32(Slot checksum, const uint8_t *data, size_t size)
+{
+    if (!cpu_has(HAS_AES))
+        return give_int((int32_t)crc32_z((uint32_t)checksum.i, data, size));
+    uint32_t remainder = ~(uint32_t)checksum.i;
+    size_t folded = size >= 2 * PIECE ? size - size % PIECE : 0;
+    if (folded) {
+        __m128i sum = fold_pieces(&crc32_powers, remainder, data, folded / PIECE);
+        remainder = crc32_by_words(0, (const uint8_t *)&sum, PIECE);
+    }
+    return give_int((int32_t)~crc32_by_words(remainder, data + folded, size - folded));
+}
+
+LEAF(crc32Byte)
+{
+    uint32_t remainder = ~(uint32_t)ARG(0).i;
+    return give_int(
+        (int32_t) ~(get_crc_table()[(uint8_t)(remainder ^ ARG(1).bits)] ^ remainder >> 8));
+}
+
+LEAF(crc32Bytes)
+{
+    const uint8_t *data = bytes_in(ARG(1).ref, ARG(2).i, ARG(3).i);
+    return data ? give_crc32(ARG(0), data, (size_t)ARG(3).i) : DECLINED;
+}
+
+RAW_LEAF(crc32Direct, true)
+{
+    const uint8_t *data = (const uint8_t *)ARG(1).pointer + ARG(3).i;
+    return ARG(4).i >= 0 ? give_crc32(ARG(0), data, (size_t)ARG(4).i) : DECLINED;
+}
+
+/* ---- CRC-32C, which has an instruction of its own ---- */
+
+static uint32_t crc32c_by_words(uint32_t remainder, const uint8_t *data, size_t size)
+{
+    for (; size >= 8; size -= 8, data += 8)
+        remainder = (uint32_t)_mm_crc32_u64(remainder, *(const Unaligned64 *)data);
+    if (size >= 4)
+        remainder = _mm_crc32_u32(remainder, *(const Unaligned32 *)data);
+    for (size_t i = size & 4; i < size; i++)
+        remainder = _mm_crc32_u8(remainder, data[i]);
+    return remainder;
+}
+
+static LeafResult give_crc32c(Slot earlier, const uint8_t *data, size_t size)
+{
+    uint32_t remainder = (uint32_t)earlier.i;
+    size_t folded = size >= 16 * PIECE && cpu_has(HAS_AES) ? size - size % PIECE : 0;
+    if (folded) {
+        __m128i sum = fold_pieces(&crc32c_powers, remainder, data, folded / PIECE);
+        remainder = crc32c_by_words(0, (const uint8_t *)&sum, PIECE);
+    }
+    return give_int((int32_t)crc32c_by_words(remainder, data + folded, size - folded));
+}
+
+LEAF(crc32cBytes)
+{
+    int64_t size = (int64_t)ARG(3).i - ARG(2).i;
+    const uint8_t *data = bytes_in(ARG(1).ref, ARG(2).i, size);
+    return data ? give_crc32c(ARG(0), data, (size_t)size) : DECLINED;
+}
+
+RAW_LEAF(crc32cDirect, true)
+{
+    int64_t size = (int64_t)ARG(4).i - ARG(3).i;
+    const uint8_t *data = (const uint8_t *)ARG(1).pointer + ARG(3).i;
+    return size >= 0 ? give_crc32c(ARG(0), data, (size_t)size) : DECLINED;
+}

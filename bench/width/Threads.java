@@ -61,8 +61,9 @@ abstract class Shared extends Item {
     }
 }
 
-/** One monitor that 2 or 8 threads want. */
+/** One monitor that 2 or 8 threads want. A volatile read keeps its uses from being joined. */
 final class ContendedLocks extends Shared {
+    private volatile int turns = 4_000;
     private long balance;
 
     ContendedLocks(Size size) {
@@ -79,7 +80,7 @@ final class ContendedLocks extends Shared {
     @Override
     long part(int thread, int i) {
         long sum = 0;
-        for (int n = 0; n < 4_000; n++) {
+        for (int n = 0; n < turns; n++) {
             sum += borrow(i + n);
         }
         return sum;

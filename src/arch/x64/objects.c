@@ -72,17 +72,18 @@ static void emit_slow_monitor(Emitter *e, const Op *op)
                    &object, 1);
 }
 
-/* Changes the object's lock state from `from` to `to`, or goes to `slow`. */
+/* Changes the object's lock state from `from` to `to`, one of which is UNLOCKED, or goes to `slow`.
+ * An inflated monitor gets there without the cost of an atomic instruction that must fail. */
 static void change_lock_state(Emitter *e, const Op *op, int32_t from, int32_t to, Label slow)
 {
     Register wanted = emit_temporary(e, op, 1);
     Arg status =
         arg_indexed(R14, emit_arg(e, op->a).base, REF_SHIFT, offsetof(ObjectHeader, status));
     emit_copy(e, W32, arg_register(RAX), status);
-    asm_binary(e->as, X64_AND, W32, arg_register(RAX), arg_immediate(~STATUS_LOCK_MASK));
-    asm_modrm(e->as, X64_LEA, W32, wanted, arg_memory(RAX, to));
-    if (from)
-        asm_binary(e->as, X64_OR, W32, arg_register(RAX), arg_immediate(from));
+    asm_modrm(e->as, X64_LEA, W32, wanted, arg_memory(RAX, to - from));
+    asm_binary(e->as, X64_TEST, W32, arg_register(from == STATUS_UNLOCKED ? RAX : wanted),
+               arg_immediate(STATUS_LOCK_MASK));
+    asm_jump(e->as, CC_NOT_EQUAL, slow);
     asm_plain(e->as, X64_LOCK);
     asm_modrm(e->as, X64_CMPXCHG, W32, wanted, status);
     asm_jump(e->as, CC_NOT_EQUAL, slow);

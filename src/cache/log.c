@@ -1,5 +1,6 @@
 #include "cache/log.h"
 
+#include "model/log.h"
 #include "model/vm.h"
 
 void cache_log(const char *format, ...)
@@ -10,6 +11,5 @@ void cache_log(const char *format, ...)
     va_start(arguments, format);
     AUTO_FREE char *line = text_vformat(format, arguments);
     va_end(arguments);
-    printf("[info][cache] %s\n", line);
-    fflush(stdout);
+    log_line(LOG_CACHE, "[info][cache] %s", line);
 }

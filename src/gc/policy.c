@@ -6,6 +6,7 @@
 #include "gc/sizing.h"
 #include "gc/workers.h"
 #include "model/events.h"
+#include "model/log.h"
 #include "model/upcalls.h"
 
 #define LARGE_ALLOWANCE (8 * MB)
@@ -122,11 +123,10 @@ static void log_collection(CollectionKind kind, const char *cause, size_t used_b
 {
     const CollectionTotals *totals = &heap.totals[kind];
     uint64_t number = collection_count() - 1;
-    printf("[%.3fs][info][gc] GC(%llu) Pause %s (%s) %zuM->%zuM(%zuM) %.3fms\n",
-           (double)(totals->last_end - policy.started) / 1e9, (unsigned long long)number,
-           kind == COLLECTION_YOUNG ? "Young" : "Full", cause, used_before / MB, heap_used() / MB,
-           heap_committed() / MB, (double)(totals->last_end - totals->last_start) / 1e6);
-    fflush(stdout);
+    log_line(LOG_GC, "[%.3fs][info][gc] GC(%llu) Pause %s (%s) %zuM->%zuM(%zuM) %.3fms",
+             (double)(totals->last_end - policy.started) / 1e9, (unsigned long long)number,
+             kind == COLLECTION_YOUNG ? "Young" : "Full", cause, used_before / MB, heap_used() / MB,
+             heap_committed() / MB, (double)(totals->last_end - totals->last_start) / 1e6);
 }
 
 void policy_collect(Effort effort, const char *cause)

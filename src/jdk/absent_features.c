@@ -74,10 +74,3 @@ VM_NATIVE(cpu_features, VECTOR_SUPPORT, "getCPUFeatures", NULL)
 {
     return slot_of_ref(string_from_text(self, ""));
 }
-
-/* ---- Agents, which cannot be loaded into a running VM. ---- */
-
-JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad(void)
-{
-    return JNI_FALSE;
-}

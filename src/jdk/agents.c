@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "jdk/natives.h"
 #include "jni/frames.h"
 #include "jni/java_vm.h"
 #include "runtime/call.h"
@@ -64,6 +65,10 @@ MAY_GC static bool load_instrument_module(Thread *self, Error *error)
 
 bool agent_attach(Thread *self, const Agent *agent, int32_t *status, Error *error)
 {
+    if (options.dynamic_agents == AGENTS_REFUSED)
+        return error_set(error, ERROR_INVALID_ARGUMENT,
+                         "Dynamic agent loading is not enabled. "
+                         "Use -XX:+EnableDynamicAgentLoading to launch target VM.");
     JniFrame frame;
     jni_frame_open(self, &frame, false);
     bool ran = strcmp(agent->library, "instrument") != 0 || load_instrument_module(self, error);
@@ -73,4 +78,18 @@ bool agent_attach(Thread *self, const Agent *agent, int32_t *status, Error *erro
     jni_frame_close(self, &frame);
     exception_take(self);
     return ran;
+}
+
+JVM_EXPORT jboolean JVM_PrintWarningAtDynamicAgentLoad(void)
+{
+    return options.dynamic_agents == AGENTS_TOLERATED;
+}
+
+bool agents_start_management(Thread *self)
+{
+    KNOWN_METHOD(start, "jdk/internal/agent/Agent", "startAgent", "()V");
+
+    HANDLE_SCOPE(self);
+    call_java(self, known_method(self, &start));
+    return !exception_pending(self);
 }

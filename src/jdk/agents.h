@@ -10,3 +10,6 @@ MUST_USE bool agents_load(Error *error);
 
 /* Runs Agent_OnAttach in the running VM, and sets `status` to what it returned. */
 MAY_GC MUST_USE bool agent_attach(Thread *self, const Agent *agent, int32_t *status, Error *error);
+
+/* Starts the JDK's JMX agent, which the com.sun.management properties configure. */
+MAY_GC MUST_USE bool agents_start_management(Thread *self);

@@ -56,6 +56,7 @@ static const struct {
     {"user.script*", KEYED},
     {"user.variant*", KEYED},
     {"sun.io.useCanonCaches", KEYED},
+    {"java.lang.Integer.IntegerCache.high", KEYED},
     {"jdk.net.URLClassPath.disableClassPathURLCheck", KEYED},
     {"jdk.util.zip.disableZip64ExtraFieldValidation", KEYED},
     {"sun.java.launcher.mode", KEYED},

@@ -4,6 +4,7 @@
 #include "link/constraints.h"
 #include "link/state.h"
 #include "model/events.h"
+#include "model/log.h"
 #include "model/upcalls.h"
 
 /* Dead classes weigh little on the heap, so their metadata must ask for collections itself. */
@@ -42,8 +43,7 @@ static void mark_unloading(Class *cls)
     vm->link->unloaded_count++;
     if (options.log_class_loading) {
         CLASS_NAME(name, cls);
-        printf("[info][class,unload] unloading class %s\n", name);
-        fflush(stdout);
+        log_line(LOG_CLASSES, "[info][class,unload] unloading class %s", name);
     }
 }
 

@@ -63,6 +63,9 @@ typedef enum { SHARE_AUTO, SHARE_OFF, SHARE_ON, SHARE_DUMP } ShareMode;
 /* Which layer of the cache a run under `ibrik prepare` fills, however long that takes. */
 typedef enum { PREPARE_NOTHING, PREPARE_APPLICATION, PREPARE_JDK } PrepareMode;
 
+/* -XX:+EnableDynamicAgentLoading: not given, given, and given with a minus. */
+typedef enum { AGENTS_TOLERATED, AGENTS_WELCOME, AGENTS_REFUSED } DynamicAgents;
+
 typedef struct {
     const char *library; /* a name such as "instrument", or a path */
     const char *options; /* or NULL */
@@ -95,6 +98,14 @@ typedef struct {
     bool exit_on_out_of_memory;      /* -XX:+ExitOnOutOfMemoryError */
     bool dump_on_out_of_memory;      /* -XX:+HeapDumpOnOutOfMemoryError */
     const char *heap_dump_path;      /* a file or a directory, or NULL */
+    bool crash_on_out_of_memory;     /* -XX:+CrashOnOutOfMemoryError */
+    const char *on_out_of_memory;    /* shell commands, with semicolons between them, or NULL */
+    uint32_t trace_depth;            /* -XX:MaxJavaStackTraceDepth; zero: the default */
+    bool no_stack_traces;            /* -XX:-StackTraceInThrowable */
+    bool keep_file_limit;            /* -XX:-MaxFDLimit */
+    bool management_agent;           /* a -Dcom.sun.management property was given */
+    bool print_all_flags, print_given_flags;
+    DynamicAgents dynamic_agents;
     bool no_attach, no_perf_data;
     bool container_support;        /* -XX:+UseContainerSupport */
     void (*exit_hook)(int status); /* the invocation interface's "exit" option, or NULL */

@@ -8,7 +8,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 
-enum { MAX_DEPTH = 1024 };
+enum { DEFAULT_DEPTH = 1024, LARGEST_DEPTH = 1 << 27 };
 
 typedef struct {
     Meta32 method;
@@ -16,10 +16,12 @@ typedef struct {
 } TraceEntry;
 
 typedef struct {
-    uint16_t depth;
-    uint16_t hides_top;
-    TraceEntry entries[MAX_DEPTH]; /* in the heap, only `depth` of them */
+    uint32_t depth : 31;
+    uint32_t hides_top : 1;
+    TraceEntry entries[];
 } Trace;
+
+#define TRACE_SIZE(depth) (sizeof(Trace) + (depth) * sizeof(TraceEntry))
 
 KNOWN_FIELD(throwable_backtrace, LANG(Throwable), "backtrace");
 KNOWN_FIELD(throwable_depth, LANG(Throwable), "depth");
@@ -33,15 +35,15 @@ static bool skip_own_methods(StackWalk *walk, bool more, const Class *thrown, co
     return more;
 }
 
-static void record(const Thread *self, const Class *thrown, Trace *trace)
+static void record(const Thread *self, const Class *thrown, Trace *trace, uint32_t room)
 {
     StackWalk walk = stack_walk_current(self);
     bool more = skip_own_methods(&walk, stack_walk_next(&walk), thrown, "fillInStackTrace");
     more = skip_own_methods(&walk, more, thrown, "<init>");
     trace->hides_top = more && (walk.at.method->flags & METHOD_HIDDEN);
 
-    uint16_t depth = 0;
-    for (; more && depth < MAX_DEPTH; more = stack_walk_next(&walk)) {
+    uint32_t depth = 0;
+    for (; more && depth < room; more = stack_walk_next(&walk)) {
         if (!(walk.at.method->flags & METHOD_HIDDEN))
             trace->entries[depth++] = (TraceEntry){meta_pack(walk.at.method), walk.at.position};
     }
@@ -68,7 +70,7 @@ static int32_t gather_mirrors(const Trace *trace, Ref holder)
 
 MAY_GC static Ref backtrace_new(Thread *self, const Trace *trace)
 {
-    size_t size = offsetof(Trace, entries) + trace->depth * sizeof(TraceEntry);
+    size_t size = TRACE_SIZE(trace->depth);
     Ref words = gc_new_array(self, vm->primitive_array_classes[TYPE_INT],
                              (int32_t)(size / sizeof(int32_t)));
     if (ref_is_null(words))
@@ -90,15 +92,29 @@ MAY_GC static Ref backtrace_new(Thread *self, const Trace *trace)
 
 void backtrace_fill(Thread *self, Handle throwable)
 {
-    Trace trace;
-    record(self, object_class(handle_get(throwable)), &trace);
-    Ref backtrace = backtrace_new(self, &trace);
+    if (options.no_stack_traces)
+        return;
+    const Class *thrown = object_class(handle_get(throwable));
+    uint32_t limit = MIN(options.trace_depth ?: DEFAULT_DEPTH, LARGEST_DEPTH);
+    uint32_t room = MIN(limit, DEFAULT_DEPTH);
+    _Alignas(Trace) char usual[TRACE_SIZE(DEFAULT_DEPTH)];
+    Trace *trace = (Trace *)usual;
+    record(self, thrown, trace, room);
+
+    AUTO_FREE Trace *deep = NULL;
+    while (UNLIKELY(trace->depth == room && room < limit)) {
+        room = MIN(limit, 4 * room);
+        trace = deep = xrealloc(deep, TRACE_SIZE(room));
+        record(self, thrown, trace, room);
+    }
+
+    Ref backtrace = backtrace_new(self, trace);
     if (ref_is_null(backtrace)) {
         exception_take(self);
-        trace.depth = 0;
+        trace->depth = 0;
     }
     known_set_ref(handle_get(throwable), &throwable_backtrace, backtrace);
-    KNOWN(int32_t, handle_get(throwable), throwable_depth) = trace.depth;
+    KNOWN(int32_t, handle_get(throwable), throwable_depth) = trace->depth;
 }
 
 static const Trace *trace_of(Ref backtrace)

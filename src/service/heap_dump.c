@@ -344,19 +344,3 @@ void service_dump_heap(Thread *self, const char *path, Error *error)
     if (report_heap(self, &ignored, path, false, error))
         error->kind = ERROR_NONE;
 }
-
-void service_out_of_memory(Thread *self, const char *message)
-{
-    static bool has_dumped;
-    if (!options.dump_on_out_of_memory || EXCHANGE(&has_dumped, true))
-        return;
-    const char *given = options.heap_dump_path ? options.heap_dump_path : "";
-    AUTO_FREE char *inside =
-        text_format("%s%sjava_pid%d.hprof", given, *given ? "/" : "", getpid());
-    AUTO_FREE char *as_directory = text_format("%s/.", given);
-    SCOPED_TEXT(out);
-    Error error;
-    if (!report_heap(self, &out, access(as_directory, F_OK) == 0 ? inside : given, false, &error))
-        text_printf(&out, "%s\n", error.message);
-    dprintf(STDOUT_FILENO, "java.lang.OutOfMemoryError: %s\n%s", message, text_string(&out));
-}

@@ -14,6 +14,9 @@ struct ClassPack {
     PackSlot index[]; /* the values are offsets of records */
 };
 
+/* The rest is room for the index. */
+#define RECORDS_LIMIT (CACHE_SECTION_LIMIT - 32 * MB)
+
 enum { RECORD_HEAD = offsetof(PackRecord, image) };
 
 static size_t padded(size_t size)
@@ -108,12 +111,13 @@ void pack_draft_add_origin(PackDraft *draft, uint64_t origin)
 }
 
 /* Leaves the drafts that will be saved, and returns how many keys they have. */
-static size_t choose_drafts(PackBuilder *builder, size_t limit)
+static size_t choose_drafts(PackBuilder *builder)
 {
     size_t keys = 0, size = 0;
     uint32_t kept = 0;
     VECTOR_FOR_EACH(draft, &builder->drafts) {
-        if (!draft->image || (size += record_size(draft->image, draft->verdict.size)) > limit)
+        if (!draft->image ||
+            (size += record_size(draft->image, draft->verdict.size)) > RECORDS_LIMIT)
             continue;
         builder->drafts.items[kept++] = *draft;
         keys++;
@@ -142,9 +146,9 @@ static void add_padded(Parts *parts, const void *data, size_t size)
     VECTOR_PUSH(parts, (Bytes){zeros, padded(size) - size});
 }
 
-void pack_builder_save(PackBuilder *builder, const char *section, size_t limit)
+void pack_builder_save(PackBuilder *builder)
 {
-    uint32_t mask = mask_for(choose_drafts(builder, limit));
+    uint32_t mask = mask_for(choose_drafts(builder));
     ClassPack *pack = arena_alloc(&builder->arena, records_offset(mask));
     pack->mask = mask;
     pack->size = (uint32_t)records_offset(mask);
@@ -160,7 +164,7 @@ void pack_builder_save(PackBuilder *builder, const char *section, size_t limit)
         index_record(pack, draft);
         pack->size += (uint32_t)record_size(draft->image, draft->verdict.size);
     }
-    cache_section_save(section, parts.items, parts.count);
+    cache_section_save(PACK_SECTION, parts.items, parts.count);
     VECTOR_FREE(&parts);
     VECTOR_FREE(&builder->drafts);
     arena_release(&builder->arena);

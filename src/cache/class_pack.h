@@ -10,6 +10,8 @@
 #include "base/vector.h"
 #include "classfile/image.h"
 
+#define PACK_SECTION "classes"
+
 enum { PACK_ORIGINS = 3 };
 
 typedef struct {
@@ -52,5 +54,5 @@ PackDraft *pack_builder_draft(PackBuilder *builder, uint64_t digest);
 
 void pack_draft_add_origin(PackDraft *draft, uint64_t origin);
 
-/* Saves as many of the drafts as fit in `limit` bytes as a section, and frees the builder. */
-void pack_builder_save(PackBuilder *builder, const char *section, size_t limit);
+/* Saves as many of the drafts as fit in a section, and frees the builder. */
+void pack_builder_save(PackBuilder *builder);

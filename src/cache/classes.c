@@ -11,9 +11,6 @@
 #include "model/cache_upcalls.h"
 #include "model/vm.h"
 
-#define SECTION "classes"
-#define PACK_LIMIT (CACHE_SECTION_LIMIT - 16 * MB)
-
 enum {
     /* Opening a pack costs more than parsing the few classes of the smallest programs. */
     QUESTIONS_BEFORE_OPENING = 6,
@@ -57,7 +54,7 @@ static void save(Thread *self);
 static const ClassPack *pack_of(CacheLayer layer)
 {
     if (!store.is_open[layer]) {
-        store.packs[layer] = (const ClassPack *)cache_section_map(layer, SECTION).data;
+        store.packs[layer] = (const ClassPack *)cache_section_map(layer, PACK_SECTION).data;
         store.is_open[layer] = true;
     }
     return store.packs[layer];
@@ -217,5 +214,5 @@ static void save(UNUSED Thread *self)
     replay_journal(&builder);
     link_for_each_class(supply_image, &builder);
     carry_over_unused(&builder, old);
-    pack_builder_save(&builder, SECTION, PACK_LIMIT);
+    pack_builder_save(&builder);
 }

@@ -1,7 +1,6 @@
 #include "cache/directory.h"
 
 #include "base/os.h"
-#include "base/vector.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -18,7 +17,7 @@
 enum { DRAFT_LIFE_SECONDS = 10 * 60 };
 
 /* The XDG specification has a relative path ignored. */
-static char *directory_path(void)
+char *cache_directory_path(void)
 {
     const char *own = secure_getenv("IBRIK_CACHE_DIR");
     if (own && own[0])
@@ -58,7 +57,7 @@ bool cache_is_trusted(const struct stat *status)
 int cache_directory_open(Error *error)
 {
     enum { FLAGS = O_RDONLY | O_DIRECTORY | O_CLOEXEC };
-    AUTO_FREE char *path = directory_path();
+    AUTO_FREE char *path = cache_directory_path();
     if (!path) {
         error_set(error, ERROR_IO, "none of IBRIK_CACHE_DIR, XDG_CACHE_HOME and HOME is set");
         return -1;
@@ -113,13 +112,11 @@ bool cache_draft_publish(CacheDraft *draft, const char *name, Error *error)
 
 /* ---- Trimming ---- */
 
-typedef struct {
-    const char *name;
-    size_t size;
-    time_t last_use;
-} Entry;
-
-typedef VECTOR(Entry) Entries;
+static int most_recent_first(const void *a, const void *b)
+{
+    time_t first = ((const CacheEntry *)a)->last_use, second = ((const CacheEntry *)b)->last_use;
+    return (first < second) - (first > second);
+}
 
 static bool has_prefix(const char *name, const char *prefix)
 {
@@ -127,9 +124,9 @@ static bool has_prefix(const char *name, const char *prefix)
 }
 
 /* The kernel keeps access times to within a day, so using a file needs no write. */
-static Entries list_entries(Arena *arena, int directory)
+CacheEntries cache_directory_list(Arena *arena, int directory)
 {
-    Entries entries = {0};
+    CacheEntries entries = {0};
     struct dirent **found;
     int count = scandirat(directory, ".", &found, NULL, NULL);
     for (int i = 0; i < count; i++) {
@@ -139,29 +136,21 @@ static Entries list_entries(Arena *arena, int directory)
             fstatat(directory, file->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             S_ISREG(status.st_mode))
             VECTOR_PUSH_IN(arena, &entries,
-                           (Entry){arena_strdup(arena, file->d_name),
-                                   align_up((size_t)MAX(status.st_size, 1), OS_PAGE_SIZE),
-                                   MAX(status.st_atime, status.st_mtime)});
+                           (CacheEntry){arena_strdup(arena, file->d_name),
+                                        align_up((size_t)MAX(status.st_size, 1), OS_PAGE_SIZE),
+                                        MAX(status.st_atime, status.st_mtime)});
     }
     if (count >= 0)
         free((void *)found);
+    if (entries.count > 0)
+        qsort(entries.items, entries.count, sizeof(CacheEntry), most_recent_first);
     return entries;
-}
-
-static int most_recent_first(const void *a, const void *b)
-{
-    time_t first = ((const Entry *)a)->last_use, second = ((const Entry *)b)->last_use;
-    return (first < second) - (first > second);
 }
 
 void cache_directory_trim(int directory, size_t limit)
 {
     SCRATCH_ARENA(arena);
-    Entries entries = list_entries(&arena, directory);
-    if (entries.count == 0)
-        return;
-    qsort(entries.items, entries.count, sizeof(Entry), most_recent_first);
-
+    CacheEntries entries = cache_directory_list(&arena, directory);
     time_t now = time(NULL);
     size_t total = 0;
     VECTOR_FOR_EACH(entry, &entries) {

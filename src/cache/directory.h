@@ -11,6 +11,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/vector.h"
 
 #include <sys/stat.h>
 
@@ -19,7 +20,10 @@
 
 enum { CACHE_NAME_SIZE = 64 };
 
-/* Opens IBRIK_CACHE_DIR or the default, making it if need be. Returns a descriptor, or -1. */
+/* IBRIK_CACHE_DIR or the default, which the caller frees; NULL if there is neither. */
+char *cache_directory_path(void);
+
+/* Opens the directory, making it if need be. Returns a descriptor, or -1. */
 int cache_directory_open(Error *error);
 
 /* Whether only this user and root can change the file. */
@@ -37,6 +41,17 @@ MUST_USE bool cache_draft_open(CacheDraft *draft, int directory, Error *error);
 /* Each closes the draft. The first replaces any file of that name, or discards on failure. */
 bool cache_draft_publish(CacheDraft *draft, const char *name, Error *error);
 void cache_draft_discard(CacheDraft *draft);
+
+typedef struct {
+    const char *name;
+    size_t size; /* in whole pages */
+    time_t last_use;
+} CacheEntry;
+
+typedef VECTOR(CacheEntry) CacheEntries;
+
+/* The cache's own files, the most recently used first. */
+CacheEntries cache_directory_list(Arena *arena, int directory);
 
 /* Removes abandoned drafts, and then the least recently used files until the rest fit in `limit`
  * bytes. */

@@ -244,6 +244,12 @@ static void record_if_property(UNUSED RefVisitor *visitor, Ref *interned)
         VECTOR_PUSH_IN(&vm->snapshot->arena, &vm->snapshot->read, hash_text(text));
 }
 
+/* Only after a full collection. */
+static void record_read_properties(void)
+{
+    strings_visit_weak(&(RefVisitor){record_if_property}, true);
+}
+
 /* ---- Checks, which only a change to the training or to the library can fail ---- */
 
 static bool initialized_only_saveable(void)
@@ -286,6 +292,9 @@ size_t jdk_snapshot_freeze(Thread *self, bool trained, HeapRange ranges[HEAP_RAN
     threads_hold_deferred(true);
     vm->snapshot = meta_alloc(sizeof *vm->snapshot);
     arena_init_meta(&vm->snapshot->arena);
+    heap_collect(self);
+    record_read_properties();
+    vm->snapshot->read_by_boot = vm->snapshot->read.count;
     if (!record_removed_properties(self) || (trained && !train(self)) || !release_garbage(self)) {
         exception_describe(self);
         return 0;
@@ -293,7 +302,7 @@ size_t jdk_snapshot_freeze(Thread *self, bool trained, HeapRange ranges[HEAP_RAN
     jdk_snapshot_clear();
     size_t count = heap_freeze(self, ranges);
     link_forget_unloaded();
-    strings_visit_weak(&(RefVisitor){record_if_property}, true);
+    record_read_properties();
     bool is_fit =
         initialized_only_saveable() && loaded_only_library() && holds_no_placeholder(ranges, count);
     return is_fit ? count : 0;

@@ -21,6 +21,7 @@
 typedef struct SnapshotState {
     Arena arena;
     VECTOR(uint32_t) read;        /* hash_text of each property that the library may have read */
+    uint32_t read_by_boot;        /* how many of them came before the training */
     VECTOR(const char *) removed; /* those that the boot took out of System.getProperties() */
 } SnapshotState;
 
@@ -29,7 +30,8 @@ typedef struct SnapshotState {
 /* Appends what is keyed. Fails if the options are unfit for any snapshot. */
 MUST_USE bool jdk_snapshot_key(Text *key, Error *error);
 
-/* Whether the snapshot in the metaspace has read none of the properties that are left. */
+/* Whether the snapshot in the metaspace has read none of the properties that are left, and its
+ * training none that the main class may set. */
 MUST_USE bool jdk_snapshot_suits_options(Error *error);
 
 /* What a snapshot is made with: the keyed options, placeholders, and no compiler. */

@@ -1,6 +1,9 @@
 /* snapshot_options.c - which options a snapshot is keyed by, patched for, or unfit for. */
 #include "base/hash.h"
+#include "base/os.h"
+#include "jdk/properties.h"
 #include "jdk/snapshot_library.h"
+#include "link/loading.h"
 
 #include <gnu/libc-version.h>
 #include <langinfo.h>
@@ -168,8 +171,6 @@ static void add_flags(Text *key)
 
 bool jdk_snapshot_key(Text *key, Error *error)
 {
-    if (options.boot_append)
-        return error_set(error, ERROR_INVALID_ARGUMENT, "the boot class path is extended");
     if (options.heap_maximum < SMALLEST_HEAP)
         return error_set(error, ERROR_INVALID_ARGUMENT, "the heap is too small");
     add_text(key, options.java_home);
@@ -181,12 +182,59 @@ bool jdk_snapshot_key(Text *key, Error *error)
 
 /* ---- The rest ---- */
 
-static bool may_have_been_read(const char *property)
+typedef enum { READ_BY_BOOT, READ_BY_TRAINING, UNREAD } Reader;
+
+static Reader first_reader(const char *property)
 {
     uint32_t hash = hash_text(property);
-    VECTOR_FOR_EACH(read, &vm->snapshot->read) {
-        if (*read == hash)
+    for (uint32_t i = 0; i < vm->snapshot->read.count; i++) {
+        if (vm->snapshot->read.items[i] == hash)
+            return i < vm->snapshot->read_by_boot ? READ_BY_BOOT : READ_BY_TRAINING;
+    }
+    return UNREAD;
+}
+
+/* Only one in a class directory. Opening a jar initializes most of what the training has. */
+static bool map_main_class(MappedFile *file)
+{
+    const char *command = properties_option("sun.java.command");
+    const char *path = properties_option("java.class.path");
+    if (!command || !path)
+        return false;
+    AUTO_FREE char *name = text_format("%.*s", (int)strcspn(command, " "), command);
+    class_name_internalize(name);
+    for (const char *end;; path = end + 1) {
+        end = strchrnul(path, ':');
+        if (end - path >= 4 && matches(".jar*", end - 4))
+            return false;
+        AUTO_FREE char *candidate =
+            text_format("%.*s%s/%s.class", (int)(end - path), path, end == path ? "." : "", name);
+        Error ignored;
+        if (file_map(file, candidate, &ignored))
             return true;
+        if (!*end)
+            return false;
+    }
+}
+
+/* After a cold boot, the library would read such a property only once main had set it. */
+static bool may_set_trained_property(Bytes file, Error *error)
+{
+    static const char setter[] = "setPropert";
+    if (file.size == 0 || !memmem(file.data, file.size, setter, strlen(setter)))
+        return false;
+    SCRATCH_ARENA(arena);
+    const ClassImage *image = classfile_parse(
+        &arena, file,
+        &(ParseOptions){.newest_major = MAJOR_VERSION_OF(vm->release), .preview_enabled = true},
+        error);
+    for (uint32_t index = 1; image && index < image->pool_count; index++) {
+        if (image_tag(image, index) != CONSTANT_STRING)
+            continue;
+        const char *text = image_string(image, index);
+        if (first_reader(text) == READ_BY_TRAINING)
+            return !error_set(error, ERROR_INVALID_ARGUMENT,
+                              "the main class may set the property %s", text);
     }
     return false;
 }
@@ -194,10 +242,15 @@ static bool may_have_been_read(const char *property)
 bool jdk_snapshot_suits_options(Error *error)
 {
     VECTOR_FOR_EACH(property, &options.properties) {
-        if (treatment_of(property) == UNLISTED && may_have_been_read(property->key))
+        if (treatment_of(property) == UNLISTED && first_reader(property->key) != UNREAD)
             return refuse(property, error);
     }
-    return true;
+    MappedFile main_class;
+    if (options.share != SHARE_AUTO || !map_main_class(&main_class))
+        return true;
+    bool suits = !may_set_trained_property(main_class.bytes, error);
+    file_unmap(&main_class);
+    return suits;
 }
 
 Options jdk_snapshot_neutral_options(void)

@@ -33,6 +33,7 @@ KNOWN_FIELD(system_properties, SYSTEM, "props");
 KNOWN_FIELD(saved_properties, MISC_VM, "savedProps");
 KNOWN_FIELD(application_loader, "jdk/internal/loader/ClassLoaders", "APP_LOADER");
 KNOWN_FIELD(loader_class_path, "jdk/internal/loader/BuiltinClassLoader", "ucp");
+KNOWN_METHOD(new_class_path, CLASS_PATH, "<init>", "(" STRING "Z)V");
 KNOWN_FIELD(io_directory, "java/io/UnixFileSystem", "userDir");
 KNOWN_FIELD(nio_provider, "sun/nio/fs/DefaultFileSystemProvider", "INSTANCE");
 KNOWN_FIELD(nio_file_system, NIO_PROVIDER, "theFileSystem");
@@ -222,7 +223,6 @@ MAY_GC static bool run_initializers(Thread *self)
 /* An empty class path means the working directory, unless the main class is in a module. */
 MAY_GC static bool patch_class_path(Thread *self)
 {
-    KNOWN_METHOD(new_class_path, CLASS_PATH, "<init>", "(" STRING "Z)V");
     Handle text = handle_new(self, jdk_snapshot_property(self, "java.class.path"));
     if (exception_pending(self))
         return false;
@@ -230,6 +230,18 @@ MAY_GC static bool patch_class_path(Thread *self)
         text = HANDLE_NULL;
     Ref class_path = call_new(self, known_method(self, &new_class_path), text, false);
     known_set_ref(STATIC(Ref, application_loader), &loader_class_path, class_path);
+    return !exception_pending(self);
+}
+
+/* The boot loader's Java side finds resources there. */
+MAY_GC static bool patch_boot_class_path(Thread *self)
+{
+    KNOWN_FIELD(boot_loader, "jdk/internal/loader/ClassLoaders", "BOOT_LOADER");
+    Handle text = handle_new(self, string_from_platform(self, options.boot_append));
+    if (exception_pending(self))
+        return false;
+    Ref class_path = call_new(self, known_method(self, &new_class_path), text, true);
+    known_set_ref(STATIC(Ref, boot_loader), &loader_class_path, class_path);
     return !exception_pending(self);
 }
 
@@ -311,7 +323,8 @@ bool jdk_snapshot_resume(Thread *self)
     patch_append_modes();
     if (!collect_properties(self) || !libraries_resume(self) || !remove_boot_properties(self) ||
         !patch_working_directory(self) || !run_initializers(self) || !patch_class_path(self) ||
-        !patch_streams(self) || (has_module_options() && !patch_modules(self)))
+        (options.boot_append && !patch_boot_class_path(self)) || !patch_streams(self) ||
+        (has_module_options() && !patch_modules(self)))
         return false;
     signals_restore();
     return true;

@@ -15,9 +15,15 @@ static void print_home(Launch *launch)
     exit(puts(overlay) >= 0 && fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
-static void prepare(Launch *launch)
+/* The VM knows the cache, so it answers. */
+static void manage_cache(Launch *launch)
 {
-    exit(prepare_command(launch->argc, launch->argv));
+    bool clears = launch->argc == 3 && strcmp(launch->argv[2], "clear") == 0;
+    if (launch->argc > 2 && !clears)
+        launcher_fail("cache takes only the word clear, but was given %s",
+                      launch->argv[launch->argc - 1]);
+    launch->argv[1] = clears ? "-Xcache:clear" : "-Xcache:show";
+    launch->argc = 2;
 }
 
 static void print_help(Launch *launch);
@@ -27,7 +33,10 @@ static const struct {
     void (*run)(Launch *launch);
 } commands[] = {
     {"home", "", "print a JAVA_HOME whose tools all run on Ibrik", print_home},
-    {"prepare", "", "fill the cache ahead of the first run", prepare},
+    {"prepare", "[java arguments]",
+     "fill the cache for the JDK; or run an application once, and save all that it uses",
+     prepare_command},
+    {"cache", "[clear]", "show what the cache holds, or empty it", manage_cache},
     {"--help", "", "print this text; -help prints the JDK's own", print_help},
 };
 

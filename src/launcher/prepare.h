@@ -1,5 +1,8 @@
 /* prepare.h - `ibrik prepare`, which fills the cache ahead of time. */
 #pragma once
 
-/* Takes main's arguments, and returns its exit status. */
-int prepare_command(int argc, char **argv);
+#include "launcher/commands.h"
+
+/* Without arguments, prepares the JDK and exits. With them, leaves those that run the application
+ * and save all that it uses. */
+void prepare_command(Launch *launch);

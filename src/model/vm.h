@@ -90,6 +90,7 @@ typedef struct {
     VerifyMode verify;
     ShareMode share;
     PrepareMode prepare;
+    const char *cache_command; /* -Xcache:text, or NULL */
     bool preview;
     bool assert_user, assert_system; /* -ea, -esa */
     bool null_messages;              /* -XX:+ShowCodeDetailsInExceptionMessages */

@@ -1,5 +1,6 @@
 /* invocation.c - JNI's invocation interface, and the order in which the VM starts. */
 #include "base/jdk_release.h"
+#include "cache/commands.h"
 #include "cache/log.h"
 #include "cache/snapshot.h"
 #include "gc/heap.h"
@@ -173,6 +174,8 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **java_vm, void **env, void *init_arguments)
     options.java_home = find_java_home();
     if (!options.java_home)
         fail_to_start("Cannot find a JDK: set IBRIK_JDK or JAVA_HOME to one");
+    if (options.cache_command)
+        exit(cache_run_command(options.cache_command));
 
     metaspace_reserve();
     vm = metaspace_root();

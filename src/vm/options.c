@@ -387,6 +387,8 @@ static const Option table[] = {
     {"-Xverify:<none|remote|all>", set_verify, NULL, "verification option",
      "which classes to verify; by default all but the boot loader's"},
     {"-Xverify", set_verify, NULL, NULL, NULL},
+    {"-Xcache:<show|clear|check>", set_text, &options.cache_command, NULL,
+     "act as `ibrik cache`, or check that the JDK is prepared; then exit"},
     {"-Xprepare:<application|jdk>", set_prepare, NULL, "layer of the cache",
      "save all that this run uses; `ibrik prepare` passes it"},
     {"-Xshare:<auto|on|off|dump>", set_share, NULL, "sharing mode",

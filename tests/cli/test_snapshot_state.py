@@ -33,6 +33,7 @@ class SameAsCold(SnapshotTest):
             ["-XX:MaxDirectMemorySize=1m"],
             ["-ea", "-da:com.example..."],
             ["-cp", "absent:other"],
+            ["-Xbootclasspath/a:absent"],
             ["-Dname=value", "-Dapplication.mode=fast", "-Duser.timezone=Asia/Tokyo"],
             ["-Duser.home=/a", "-Duser.name=b", "-Djava.library.path=/c:/d"],
             [f"-Duser.dir={self.folder}/other", f"-Djava.io.tmpdir={self.folder}"],
@@ -78,7 +79,6 @@ class SameAsCold(SnapshotTest):
             ("-Dline.separator=\r\n", "line.separator"),
             ("--module-path=absent", "jdk.module.path"),
             ("--patch-module=java.sql=absent", "jdk.module.patch"),
-            ("-Xbootclasspath/a:absent", "boot class path"),
         ):
             with self.subTest(option):
                 self.assert_cold(self.log(option), reason)

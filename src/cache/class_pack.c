@@ -1,6 +1,9 @@
 #include "cache/class_pack.h"
 
+#include "base/os.h"
 #include "cache/application.h"
+
+#include <sys/mman.h>
 
 /* A row of an open-addressed table. Keys are hashes already, and a zero value marks a free row. */
 typedef struct __attribute__((packed, aligned(4))) PackSlot {
@@ -70,6 +73,14 @@ const PackRecord *pack_next(const ClassPack *pack, const PackRecord *previous)
         return pack ? record_at(pack, records_offset(pack->mask)) : NULL;
     size_t offset = (size_t)((const uint8_t *)previous - (const uint8_t *)pack);
     return record_at(pack, offset + record_size(&previous->image, previous->verdict_size));
+}
+
+void pack_release_pages(const ClassPack *pack)
+{
+    if (!pack)
+        return;
+    size_t index_size = align_down(records_offset(pack->mask), OS_PAGE_SIZE);
+    madvise((uint8_t *)pack + index_size, pack->size - index_size, MADV_DONTNEED);
 }
 
 Bytes pack_record_verdict(const PackRecord *record)

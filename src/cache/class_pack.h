@@ -26,6 +26,7 @@ typedef struct ClassPack ClassPack;
 /* These accept a NULL pack. */
 const PackRecord *pack_find(const ClassPack *pack, uint64_t key);
 const PackRecord *pack_next(const ClassPack *pack, const PackRecord *previous);
+void pack_release_pages(const ClassPack *pack);
 
 Bytes pack_record_verdict(const PackRecord *record);
 

@@ -11,6 +11,8 @@
 #include "model/cache_upcalls.h"
 #include "model/vm.h"
 
+#define RELEASE_INTERVAL (2 * MB)
+
 enum {
     /* Opening a pack costs more than parsing the few classes of the smallest programs. */
     QUESTIONS_BEFORE_OPENING = 6,
@@ -45,6 +47,7 @@ static struct {
     VECTOR(Note) journal;
     uint32_t counts[NOTE_KINDS];
     uint32_t borrowed; /* records found in a layer other than the one that this run saves */
+    size_t unreleased; /* bytes of images found since pages were last released */
 } store;
 
 static void save(Thread *self);
@@ -88,11 +91,24 @@ static const PackRecord *find(uint64_t key)
     return record ? record : pack_find(pack_of(CACHE_JDK), key);
 }
 
+/* Most of an image is read only while its class loads, yet would count towards the process's memory
+ * for good. The pages that are still needed come back from the page cache. */
+static void release_pages_now_and_then(const PackRecord *record)
+{
+    store.unreleased += record->image.size;
+    if (store.unreleased < RELEASE_INTERVAL)
+        return;
+    store.unreleased = 0;
+    for (CacheLayer layer = 0; layer < CACHE_LAYER_COUNT; layer++)
+        pack_release_pages(store.packs[layer]);
+}
+
 static const ClassImage *use(const PackRecord *record)
 {
     if (!record)
         return NULL;
     add_note((Note){.kind = NOTE_FOUND, .digest = record->image.digest, .record = record});
+    release_pages_now_and_then(record);
     store.borrowed += !pack_find(pack_of(cache_saved_layer()), record->image.digest);
     return &record->image;
 }

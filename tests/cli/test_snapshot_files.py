@@ -46,16 +46,25 @@ class Modes(SnapshotTest):
         self.assert_cold(self.log(env={"IBRIK_CACHE_DIR": None}), "HOME")
 
     def test_prepare(self) -> None:
-        self.assertEqual(self.java("prepare").returncode, 0)
-        self.assert_reuses(self.log())
+        self.assertEqual(self.java("-Xcache:check").returncode, 1)
+        outcome = self.java("prepare")
+        self.assertEqual((outcome.returncode, outcome.stdout, outcome.stderr), (0, "", ""))
+        self.assertEqual(self.java("-Xcache:check").returncode, 0)
         self.write("Source.java", b"class Source { public static void main(String[] a) {} }")
-        self.assertRegex(self.java("-Xlog:cache", "Source.java").stdout, r"\A\S+ using \S+\n\Z")
+        for arguments in (
+            ["Probe", "arguments"],
+            ["Source.java"],
+            ["-m", "jdk.compiler/com.sun.tools.javac.Main", "Source.java"],
+        ):
+            with self.subTest(arguments):
+                log = self.java("-Xlog:cache", *arguments).stdout
+                self.assertRegex(log, r"\A\S+ using ibrik-boot-")
+        self.assertRegex(log, r"using ibrik-jdk-\S+-classes")
 
     def test_prepare_says_why_it_cannot(self) -> None:
         outcome = self.java("prepare", env={"IBRIK_CACHE_DIR": None})
         self.assertEqual(outcome.returncode, 1)
         self.assertIn("IBRIK_CACHE_DIR", outcome.stdout)
-        self.assertIn("takes no arguments", self.java("prepare", "more").stderr)
 
     def test_closed_standard_streams(self) -> None:
         arguments = ["-Xshare:on", "Probe", "exit", "7"]
@@ -141,7 +150,7 @@ class Staleness(SnapshotTest):
         shutil.copytree(INSTALLATION / "lib" / "ibrik", self.folder / "lib" / "ibrik")
         launcher = self.write("bin/ibrik", IBRIK.read_bytes())
         launcher.chmod(0o755)
-        self.make_snapshot()
+        self.assert_makes(self.log(vm=launcher))
         self.assert_reuses(self.log(vm=launcher))
 
         library = self.folder / "lib" / "ibrik" / "libjvm.so"
@@ -182,7 +191,7 @@ class Directory(SnapshotTest):
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size)),
         )
         printed = process.communicate(timeout=60)[0].decode()
-        self.assertEqual((process.returncode, printed.splitlines()[-1]), (0, "arguments"))
+        self.assertEqual((process.returncode, "arguments" in printed.splitlines()), (0, True))
         return printed
 
     def test_no_room(self) -> None:

@@ -136,6 +136,21 @@ class OwnProcess(SnapshotTest):
         outcome = self.java("-Xshare:on", "Surroundings", "late")
         self.assert_prints(outcome, "initialized\nAsia/Tokyo\ntrue")
 
+    def test_main_class_that_sets_what_the_training_has_read(self) -> None:
+        source = """class Early { public static void main(String[] a) {
+            System.setProperty("jdk.util.jar.version", "9");
+            System.out.println(java.util.jar.JarFile.runtimeVersion().feature()); } }"""
+        self.write("Early.java", source.encode())
+        self.java("-m", "jdk.compiler/com.sun.tools.javac.Main", "Early.java")
+        self.assert_prints(self.java("Early"), "9")
+        self.assertIn("may set the property", self.java("-Xlog:cache", "Early").stdout)
+
+    def test_appended_boot_class_path(self) -> None:
+        self.write_jar("boot.jar")
+        (self.folder / "Probe.class").unlink()
+        options = ["-Xshare:on", "-Xbootclasspath/a:boot.jar"]
+        self.assert_prints(self.java(*options, "Probe", "arguments"), "arguments")
+
     def test_threads_race_to_the_dormant_libraries(self) -> None:
         outcome = self.java("-Xshare:on", "Surroundings", "libraries")
         self.assert_prints(outcome, "initialized" + "\ntrue 2768625435" * 8)

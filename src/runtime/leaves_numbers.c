@@ -20,6 +20,18 @@ static double java_pow(double base, double exponent)
     return fabs(base) == 1 && !isfinite(exponent) ? NAN : pow(base, exponent);
 }
 
+/* Math promises one ulp everywhere. Close to a large multiple of pi/2, the C library reduces a
+ * double with too few digits for that, and a long double with enough. */
+#define TRIGONOMETRIC(name)                                             \
+    static double java_##name(double x)                                 \
+    {                                                                   \
+        return LIKELY(fabs(x) < 0x1p20) ? name(x) : (double)name##l(x); \
+    }
+
+TRIGONOMETRIC(sin)
+TRIGONOMETRIC(cos)
+TRIGONOMETRIC(tan)
+
 /* clang-format off */
 PURE_LEAF(floatToRawIntBits,   slot_of_int,    ARG(0).i)
 PURE_LEAF(intBitsToFloat,      slot_of_int,    ARG(0).i)
@@ -47,9 +59,9 @@ LIBM_LEAF(strictSqrt, sqrt)
 LIBM_LEAF(floor,      floor)
 LIBM_LEAF(ceil,       ceil)
 LIBM_LEAF(rint,       rint)
-LIBM_LEAF(sin,        sin)
-LIBM_LEAF(cos,        cos)
-LIBM_LEAF(tan,        tan)
+LIBM_LEAF(sin,        java_sin)
+LIBM_LEAF(cos,        java_cos)
+LIBM_LEAF(tan,        java_tan)
 LIBM_LEAF(exp,        exp)
 LIBM_LEAF(log,        log)
 LIBM_LEAF(log10,      log10)

@@ -95,7 +95,7 @@ enum { CALL_WORDS = 2, CALL_COPIES = 3 };
 #define LOAD_WIDTHS(X) X(8, int8_t, i) X(char, uint16_t, i) X(16, int16_t, i) X(32, int32_t, i) X(64, int64_t, j)
 #define STORE_WIDTHS(X) X(boolean, uint8_t, 1) X(8, uint8_t, ~0) X(16, uint16_t, ~0) X(32, uint32_t, ~0) X(64, uint64_t, ~0)
 
-#define CALL_KINDS(X) X(unresolved) X(static) X(direct) X(selected) X(linked) X(handle)
+#define CALL_KINDS(X) X(unresolved) X(static) X(direct) X(special) X(selected) X(linked) X(handle)
 
 /* Name and size in words; the size of a switch follows from its count. */
 #define OTHER_OPERATIONS(X) \

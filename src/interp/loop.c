@@ -377,6 +377,14 @@ CALL(direct):
     (void)OBJECT();
     method = meta_unpack(ip[1].call.target);
     ENTER();
+CALL(special): {
+    const Class *receiver = meta_unpack(CLASS_OF(OBJECT()));
+    const Class *interface = class_identity(code_method(frame_code(fp))->owner);
+    if (UNLIKELY(!class_itable_row(receiver, interface)))
+        THROW_IN_CALL(link_throw_foreign_receiver(self, receiver, interface));
+    method = meta_unpack(ip[1].call.target);
+    ENTER();
+}
 CALL(selected): {
     Meta32 cls = CLASS_OF(OBJECT());
     TypeSite *site = meta_unpack(ip[1].call.target);

@@ -232,6 +232,11 @@ bool quicken_call(Thread *self, Slot *fp, Word *ip, Method **method)
                install_call(ip, unresolved, DO_call_static_0, resolved);
     }
 
+    /* The verifier lets any object pass for an interface, even as the receiver of its own code. */
+    if (at.opcode == OP_invokespecial && class_is_interface(from->owner) &&
+        resolved->name[0] != '<')
+        return install_call(ip, unresolved, DO_call_special_0, resolved);
+
     const Class *interface = interface_to_check(from, &at, resolved);
     bool is_final = (resolved->access | resolved->owner->access) & ACC_FINAL;
     if (at.opcode == OP_invokespecial ||

@@ -66,3 +66,7 @@ Method *link_handle_intrinsic(const char *name, const char *descriptor);
  * not implement the interface named. */
 MAY_GC void link_throw_selection_error(Thread *self, const Class *receiver, const Method *selected);
 MAY_GC void link_throw_not_implemented(Thread *self, const Class *receiver, const Class *interface);
+
+/* For an invokespecial in `interface` whose receiver does not implement it. */
+MAY_GC COLD void link_throw_foreign_receiver(Thread *self, const Class *receiver,
+                                             const Class *interface);

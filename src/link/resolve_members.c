@@ -377,3 +377,12 @@ void link_throw_not_implemented(Thread *self, const Class *receiver, const Class
     exception_throw(self, INCOMPATIBLE, "Class %s does not implement the requested interface %s",
                     name, interface_name);
 }
+
+void link_throw_foreign_receiver(Thread *self, const Class *receiver, const Class *interface)
+{
+    CLASS_NAME(name, receiver);
+    CLASS_NAME(interface_name, interface);
+    exception_throw(self, LANG(IllegalAccessError),
+                    "Receiver class %s must be the current class or a subtype of interface %s",
+                    name, interface_name);
+}

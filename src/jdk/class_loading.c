@@ -27,14 +27,17 @@ JVM_EXPORT jclass JVM_FindClassFromBootLoader(JNIEnv *env, const char *name)
 }
 
 JVM_EXPORT jclass JVM_FindClassFromCaller(JNIEnv *env, const char *name, jboolean initialize,
-                                          jobject loader, UNUSED jclass caller)
+                                          jobject loader, jclass caller)
 {
     JNI_ENTER(env);
     if (!fits_constant_pool(name)) {
         exception_throw(self, LANG(ClassNotFoundException), "%s", name ? name : "");
         return NULL;
     }
-    Class *cls = link_load_by_name(self, loader_of(jni_ref(loader)), name);
+    Loader *initiator = loader_of(jni_ref(loader));
+    Class *cls = link_load_by_name(self, initiator, name);
+    if (caller && !access_check_package_from(self, initiator, mirror_class(jni_ref(caller)), cls))
+        return NULL;
     if (cls && initialize && !class_ensure_initialized(self, cls))
         return NULL;
     return jni_local_class(self, cls);

@@ -4,7 +4,14 @@
 #include "link/modules.h"
 #include "link/resolve.h"
 #include "link/state.h"
+#include "runtime/call.h"
 #include "runtime/exceptions.h"
+
+KNOWN_FIELD(mirror_domain, LANG(Class), "protectionDomain");
+KNOWN_FIELD(security_manager, LANG(System), "security");
+KNOWN_CLASS(system_class, LANG(System));
+KNOWN_METHOD(check_package, LANG(ClassLoader), "checkPackageAccess",
+             "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V");
 
 bool access_same_package(const Class *a, const Class *b)
 {
@@ -93,4 +100,33 @@ bool access_member_allowed(Thread *self, Class *from, const Class *named, Class 
         return false;
     return (access & ACC_STATIC) || named == owner || class_is_subtype(named, from) ||
            class_is_subtype(from, named);
+}
+
+MAY_GC static bool has_security_manager(Thread *self)
+{
+    return known_field_exists(&security_manager) &&
+           !ref_is_null(KNOWN(Ref, known_class(self, &system_class)->mirror, security_manager));
+}
+
+bool access_check_package(Thread *self, const Loader *loader, Handle domain, const Class *cls)
+{
+    const Class *bottom = class_bottom(cls);
+    if (loader->host == vm->boot_loader || ref_is_null(handle_get(domain)) || !bottom->image ||
+        !has_security_manager(self))
+        return true;
+    HANDLE_SCOPE(self);
+    Handle object = handle_new(self, handle_get(loader->host->object));
+    Handle mirror = handle_new(self, bottom->mirror);
+    call_java(self, known_method(self, &check_package), object, mirror, domain);
+    return !exception_pending(self);
+}
+
+bool access_check_package_from(Thread *self, const Loader *loader, const Class *from,
+                               const Class *cls)
+{
+    if (!cls || loader->host == vm->boot_loader)
+        return cls;
+    HANDLE_SCOPE(self);
+    Handle domain = handle_new(self, KNOWN(Ref, from->mirror, mirror_domain));
+    return access_check_package(self, loader, domain, cls);
 }

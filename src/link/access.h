@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/class.h"
-#include "model/thread.h"
+#include "model/handle.h"
 
 bool access_same_package(const Class *a, const Class *b);
 
@@ -19,3 +19,12 @@ char *access_explain_modules(const Class *from, const Class *cls);
  * nest hosts, and so be false with a VirtualMachineError pending. */
 MAY_GC bool access_member_allowed(Thread *self, Class *from, const Class *named, Class *owner,
                                   uint16_t access);
+
+/* Lets a security manager, if there is one, refuse `cls` to code of a protection domain that has
+ * asked `loader` for it. False if it has thrown. */
+MAY_GC bool access_check_package(Thread *self, const Loader *loader, Handle domain,
+                                 const Class *cls);
+
+/* Likewise, for the domain of `from`. A NULL `cls` is a search that has already thrown. */
+MAY_GC bool access_check_package_from(Thread *self, const Loader *loader, const Class *from,
+                                      const Class *cls);

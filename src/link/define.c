@@ -200,6 +200,15 @@ static bool load_direct_supertypes(Thread *self, Class *draft)
     return draft->depth <= MAX_HIERARCHY_DEPTH || fail_too_deep(self, draft);
 }
 
+MAY_GC static bool check_supertype_packages(Thread *self, const Class *draft, Handle domain)
+{
+    for (uint32_t i = 0; i < draft->interface_count; i++) {
+        if (!access_check_package(self, draft->loader, domain, draft->interfaces[i]))
+            return false;
+    }
+    return !draft->super || access_check_package(self, draft->loader, domain, draft->super);
+}
+
 static bool load_supertypes(Thread *self, Class *draft, bool hidden)
 {
     uint32_t nesting = 0;
@@ -432,7 +441,8 @@ static Class *derive_class(Thread *self, const ClassDefinition *definition, bool
         .interface_count = image->interface_count,
     };
     draft.package = package_of_class(loader, draft.name);
-    if (!load_supertypes(self, &draft, definition->hidden))
+    if (!load_supertypes(self, &draft, definition->hidden) ||
+        !check_supertype_packages(self, &draft, definition->protection_domain))
         return NULL;
     if (definition->hidden)
         return create(self, &scratch, &draft, &parsed);

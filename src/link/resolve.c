@@ -106,7 +106,9 @@ static uint32_t find_class(Thread *self, Class *from, uint16_t index)
     if ((from->flags & CLASS_HIDDEN) && strcmp(name, image_name(from->image)) == 0)
         return meta_pack(from);
     Class *cls = link_load(self, from->loader, name);
-    if (cls && !access_class_allowed(from, cls)) {
+    if (!access_check_package_from(self, from->loader, from, cls))
+        return 0;
+    if (!access_class_allowed(from, cls)) {
         throw_inaccessible(self, from, class_bottom(cls));
         return 0;
     }

@@ -20,7 +20,9 @@ MAY_GC static bool check_access(Thread *self, const Class *from, const Class *ty
 Class *types_resolve_field(Thread *self, Class *from, const char *descriptor)
 {
     Class *type = link_load_type(self, from->loader->host, descriptor);
-    return type && check_access(self, from, type) ? type : NULL;
+    bool is_allowed =
+        access_check_package_from(self, from->loader, from, type) && check_access(self, from, type);
+    return is_allowed ? type : NULL;
 }
 
 bool types_resolve_method(Thread *self, Class *from, const char *descriptor, Arena *arena,

@@ -5,7 +5,6 @@
 
 #include "base/os.h"
 #include "jdk/natives.h"
-#include "jdk/object_arrays.h"
 #include "jdk/threads.h"
 #include "jni/entry.h"
 #include "link/classes.h"
@@ -280,22 +279,9 @@ static void set_flag(JNIEnv *env)
     throw_illegal_argument(env, "This flag is not writeable.");
 }
 
-static jobjectArray get_commands(JNIEnv *env)
+/* The set of commands never changes, so their bean has nothing to announce. */
+static void announce_commands(UNUSED JNIEnv *env)
 {
-    JNI_ENTER(env);
-    return jni_local(self, object_array_new(self, vm->string_class, 0));
-}
-
-static jstring refuse_command(JNIEnv *env)
-{
-    throw_illegal_argument(env, "Unknown diagnostic command");
-    return NULL;
-}
-
-static void describe_commands(JNIEnv *env, jobjectArray commands)
-{
-    if ((*env)->GetArrayLength(env, commands) > 0)
-        refuse_command(env);
 }
 
 /* ---- The table ---- */
@@ -315,9 +301,9 @@ static void describe_commands(JNIEnv *env, jobjectArray commands)
     dump_heap, management_deadlocks, set_flag
 
 #define LAST_FUNCTIONS \
-    management_dump_threads, enable_notifications, get_commands, describe_commands, \
-    refuse_command /* describing its arguments */, refuse_command /* running it */, \
-    enable_notifications
+    management_dump_threads, enable_notifications, management_commands, \
+    management_describe_commands, management_describe_arguments, management_run_command, \
+    announce_commands
 
 static void *const table_3[] = {
     [2] = get_version_3, FIRST_FUNCTIONS, MIDDLE_FUNCTIONS, get_total_allocated, LAST_FUNCTIONS,

@@ -47,3 +47,13 @@ jobjectArray management_flag_names(JNIEnv *env);
 
 /* Describes the flags named, or all if `names` is null, and returns how many it has described. */
 jint management_flags(JNIEnv *env, jobjectArray names, FlagRecord *records, jint count);
+
+/* ---- management_commands.c ---- */
+
+typedef struct CommandRecord CommandRecord;
+typedef struct ArgumentRecord ArgumentRecord;
+
+jobjectArray management_commands(JNIEnv *env);
+void management_describe_commands(JNIEnv *env, jobjectArray names, CommandRecord *records);
+void management_describe_arguments(JNIEnv *env, jstring name, ArgumentRecord *records);
+jstring management_run_command(JNIEnv *env, jstring line);

@@ -3,6 +3,7 @@
 #include "gc/heap.h"
 #include "jdk/agents.h"
 #include "jdk/properties.h"
+#include "model/command_upcalls.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "service/reports.h"
@@ -106,36 +107,52 @@ static bool print_command_line(UNUSED Thread *self, UNUSED const char *words, Te
 static bool print_help(Thread *self, const char *words, Text *out);
 
 typedef struct {
-    const char *name;      /* for jcmd, or NULL */
+    CommandInfo info; /* only jcmd knows one with no description; a NULL name hides it there too */
     const char *operation; /* of the attach protocol that does the same, or NULL */
     bool (*run)(Thread *self, const char *words, Text *out);
 } Command;
 
+/* clang-format off */
+#define MAY_MONITOR {"java.lang.management.ManagementPermission", "monitor", NULL}
+#define MAY_READ(property) {"java.util.PropertyPermission", property, "read"}
+
 static const Command commands[] = {
-    {"GC.class_histogram", "inspectheap", print_histogram},
-    {"GC.heap_dump", NULL, dump_heap_command},
-    {"GC.run", NULL, collect},
-    {"Thread.print", "threaddump", print_threads},
-    {"VM.command_line", NULL, print_command_line},
-    {"VM.system_properties", "properties", print_properties},
-    {"VM.version", NULL, print_version},
-    {"help", NULL, print_help},
-    {NULL, "agentProperties", print_agent_properties},
+    {{"GC.class_histogram", "Counts the objects of each class.", MAY_MONITOR, "-all", "Is ignored."},
+     "inspectheap", print_histogram},
+    {{.name = "GC.heap_dump"}, NULL, dump_heap_command},
+    {{.name = "GC.run", "Collects the whole heap."}, NULL, collect},
+    {{"Thread.print", "Prints each thread's stack.", MAY_MONITOR, "-l", "Adds the locks it owns."},
+     "threaddump", print_threads},
+    {{.name = "VM.command_line", "Prints the VM's arguments.", MAY_MONITOR}, NULL, print_command_line},
+    {{.name = "VM.system_properties", "Prints the system properties.", MAY_READ("*")},
+     "properties", print_properties},
+    {{.name = "VM.version", "Prints the VM's version.", MAY_READ("java.vm.version")}, NULL, print_version},
+    {{"help", "Lists the commands.", {0}, "-all", "Is ignored."}, NULL, print_help},
+    {{0}, "agentProperties", print_agent_properties},
 };
+/* clang-format on */
+
+const CommandInfo *service_command(uint32_t index)
+{
+    for (const Command *command = commands; command->info.name; command++)
+        if (command->info.description && index-- == 0)
+            return &command->info;
+    return NULL;
+}
 
 static bool print_help(UNUSED Thread *self, UNUSED const char *words, Text *out)
 {
     text_append(out, "The following commands are available:\n");
-    for (const Command *command = commands; command->name; command++)
-        text_printf(out, "%s\n", command->name);
+    for (const Command *command = commands; command->info.name; command++)
+        text_printf(out, "%s\n", command->info.name);
     return true;
 }
 
-MAY_GC static bool run_line(Thread *self, const char *line, Text *out)
+bool service_run_command(Thread *self, const char *line, Text *out)
 {
     size_t length = strcspn(line, " ");
-    for (const Command *command = commands; command->name; command++)
-        if (strlen(command->name) == length && strncmp(command->name, line, length) == 0)
+    for (const Command *command = commands; command->info.name; command++)
+        if (strlen(command->info.name) == length && strncmp(command->info.name, line, length) == 0)
             return command->run(self, line + length + strspn(line + length, " "), out);
     text_printf(out, "Ibrik has no diagnostic command %.*s; \"help\" lists those that it has\n",
                 (int)length, line);
@@ -161,7 +178,7 @@ bool command_run(Thread *self, const Request *request, Text *out)
     HANDLE_SCOPE(self);
     const char *operation = request->operation;
     if (strcmp(operation, "jcmd") == 0)
-        return run_line(self, request->arguments[0], out);
+        return service_run_command(self, request->arguments[0], out);
     if (strcmp(operation, "load") == 0)
         return load_agent(self, request, out);
     if (strcmp(operation, "dumpheap") == 0)

@@ -5,6 +5,7 @@
 #include "link/boot_path.h"
 #include "vm/machine.h"
 #include "vm/tuning_flags.h"
+#include "model/events.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -333,6 +334,14 @@ static bool add_native_agent(const Use *use)
     return true;
 }
 
+static bool set_step(const Use *use)
+{
+    const char *dot = strrchr(use->value, '.');
+    trace_options.step = use->value;
+    return (dot && dot > use->value && dot[1]) ||
+           error_set(use->error, ERROR_INVALID_ARGUMENT, "Cannot step through '%s': give Class.method", use->value);
+}
+
 static bool refuse(const Use *use)
 {
     return starts_with(use->text, "-XX:-") ||
@@ -438,6 +447,8 @@ static const Option table[] = {
     {"-verbose:class", set_flag, &options.log_class_loading, NULL, "log each class that is loaded"},
     {"-verbose", set_flag, &options.log_class_loading, NULL, NULL},
     {"-Xlog:<gc|cache|class+load|disable>", configure_log, NULL, NULL, "choose logs"},
+    {"-XX:TraceFile=<file>", set_text, &trace_options.file, NULL, "what `ibrik trace -o` sets"},
+    {"-XX:TraceStep=<Class.method>", set_step, NULL, NULL, "what its --step sets"},
     {"-XX:+PrintCompilation", set_flag, &options.print_compilation, NULL, "log compilations"},
     {"-XX:+PerfMap", set_flag, &options.perf_map, NULL, "name compiled code for perf"},
     {"-XX:CompileOnly=<text>", set_text, &options.compile_only, NULL,
@@ -682,7 +693,10 @@ bool options_parse(const JavaVMInitArgs *arguments, Error *error)
     if (!parsed)
         return false;
 
-    options.interpret_only |= !IBRIK_JIT;
+    /* The stepper must see every call, and a snapshot's are already linked. */
+    if (trace_options.step)
+        options.share = SHARE_OFF;
+    options.interpret_only |= !IBRIK_JIT || trace_options.step;
     settle_machine();
     return settle_heap(error) && settle_stack(error);
 }

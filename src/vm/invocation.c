@@ -15,6 +15,7 @@
 #include "link/loading.h"
 #include "model/cache_upcalls.h"
 #include "runtime/exceptions.h"
+#include "trace/recording.h"
 #include "vm/options.h"
 
 #include <dlfcn.h>
@@ -179,7 +180,7 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **java_vm, void **env, void *init_arguments)
 
     metaspace_reserve();
     vm = metaspace_root();
-    if (!agents_load(&error))
+    if (!agents_load(&error) || !trace_start(&error))
         fail_to_start("%s", error.message);
     Thread *self = start();
 

@@ -26,6 +26,45 @@ static void manage_cache(Launch *launch)
     launch->argc = 2;
 }
 
+static char *joined(const char *option, const char *value)
+{
+    char *text;
+    if (asprintf(&text, "%s%s", option, value) < 0)
+        launcher_fail("out of memory");
+    return text;
+}
+
+/* Each of its own options takes two words, and becomes one for the VM. */
+static void trace(Launch *launch)
+{
+    const char *file = NULL, *step = NULL;
+    int next = 2;
+    for (; next + 1 < launch->argc; next += 2) {
+        if (strcmp(launch->argv[next], "-o") == 0)
+            file = launch->argv[next + 1];
+        else if (strcmp(launch->argv[next], "--step") == 0)
+            step = launch->argv[next + 1];
+        else
+            break;
+    }
+    const char *suffix = file ? strrchr(file, '.') : NULL;
+    bool is_page = suffix && (strcasecmp(suffix, ".html") == 0 || strcasecmp(suffix, ".htm") == 0);
+    if (!is_page && !(suffix && strcasecmp(suffix, ".json") == 0))
+        launcher_fail("trace needs -o FILE.html, or -o FILE.json for Perfetto");
+    if (step && !is_page)
+        launcher_fail("--step needs -o FILE.html");
+    if (next == launch->argc)
+        launcher_fail("trace needs a program to run, given as to java");
+
+    char *program = launch->argv[0];
+    if (step)
+        launch->argv[--next] = joined("-XX:TraceStep=", step);
+    launch->argv[--next] = joined("-XX:TraceFile=", file);
+    launch->argv[--next] = program;
+    launch->argv += next;
+    launch->argc -= next;
+}
+
 static void print_help(Launch *launch);
 
 static const struct {
@@ -37,6 +76,8 @@ static const struct {
      "fill the cache for the JDK; or run an application once, and save all that it uses",
      prepare_command},
     {"cache", "[clear]", "show what the cache holds, or empty it", manage_cache},
+    {"trace", "-o FILE.html|FILE.json [--step Class.method] <java arguments>",
+     "run a program, and write what the VM did", trace},
     {"--help", "", "print this text; -help prints the JDK's own", print_help},
 };
 

@@ -2,22 +2,18 @@
 
 from __future__ import annotations
 
-import functools
 import os
 import subprocess
 from pathlib import Path
 from typing import Any
 
-from support import IBRIK, JDK, Outcome, Variables, VmTest, shared_folder
+from support import IBRIK, JDK, Outcome, Variables, VmTest, compiled
 
 LOG = "[info][cache] "
 
 
-@functools.cache
 def surroundings_class() -> bytes:
-    source = Path(__file__).with_name("Surroundings.java")
-    subprocess.run([JDK / "bin" / "javac", "-d", shared_folder(), source], check=True)
-    return (shared_folder() / "Surroundings.class").read_bytes()
+    return (compiled("Surroundings") / "Surroundings.class").read_bytes()
 
 
 class SnapshotTest(VmTest):
@@ -26,7 +22,7 @@ class SnapshotTest(VmTest):
     def setUp(self) -> None:
         super().setUp()
         self.cache = self.folder / "cache"
-        self.write("Surroundings.class", surroundings_class())
+        self.add_classes("Surroundings")
 
     def java(self, *arguments: str | Path, vm: Path = IBRIK, env: Variables = {}) -> Outcome:
         return super().java(*arguments, vm=vm, env={"IBRIK_CACHE_DIR": self.cache, **env})

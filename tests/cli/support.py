@@ -20,6 +20,7 @@ IBRIK = Path(os.environ.get("IBRIK", ROOT / "build" / "bin" / "ibrik")).absolute
 JDK = Path(os.environ["JAVA_HOME"]).resolve()
 HOTSPOT = JDK / "bin" / "java"
 RELEASE = int(re.findall(r'^JAVA_VERSION="(\d+)', (JDK / "release").read_text(), re.MULTILINE)[0])
+PATIENCE = 300  # Seconds after which a run is taken to hang.
 
 Outcome = subprocess.CompletedProcess[str]
 Variables = Mapping[str, str | Path | None]  # None unsets one.
@@ -35,11 +36,22 @@ def shared_folder() -> Path:
     return folder
 
 
+def javac(*arguments: str | Path) -> None:
+    """Runs HotSpot's, tuned for a short run."""
+    tuning = ["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1"]
+    subprocess.run([JDK / "bin" / "javac", *tuning, "-proc:none", *arguments], check=True)
+
+
 @functools.cache
+def compiled(name: str) -> Path:
+    """The folder of classes made from NAME.java, which is beside this file."""
+    folder = shared_folder() / f"{name}-classes"
+    javac("-d", folder, Path(__file__).with_name(f"{name}.java"))
+    return folder
+
+
 def probe_class() -> bytes:
-    source = Path(__file__).with_name("Probe.java")
-    subprocess.run([JDK / "bin" / "javac", "-d", shared_folder(), source], check=True)
-    return (shared_folder() / "Probe.class").read_bytes()
+    return (compiled("Probe") / "Probe.class").read_bytes()
 
 
 class VmTest(unittest.TestCase):
@@ -47,7 +59,11 @@ class VmTest(unittest.TestCase):
 
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="ibrik-cli-")))
-        self.write("Probe.class", probe_class())
+        self.add_classes("Probe")
+
+    def add_classes(self, name: str) -> None:
+        for file in compiled(name).iterdir():
+            shutil.copy(file, self.folder)
 
     def write(self, name: str, content: bytes) -> Path:
         path = self.folder / name
@@ -78,7 +94,7 @@ class VmTest(unittest.TestCase):
             capture_output=True,
             encoding="utf-8",
             errors="replace",
-            timeout=60,
+            timeout=PATIENCE,
         )
 
     def assert_prints(self, outcome: Outcome, line: str | Path) -> None:

@@ -1,9 +1,6 @@
 """Which way invokedynamic is linked. The conformance corpus cannot tell, and is meant not to."""
 
-import subprocess
-from pathlib import Path
-
-from support import JDK, VmTest
+from support import VmTest
 
 LINKERS = (
     "java.lang.invoke.InnerClassLambdaMetafactory",
@@ -14,8 +11,7 @@ LINKERS = (
 
 class CallSites(VmTest):
     def linkers_loaded(self, *flags: str) -> tuple[str, ...]:
-        source = Path(__file__).with_name("Sites.java")
-        subprocess.run([JDK / "bin" / "javac", "-d", self.folder, source], check=True)
+        self.add_classes("Sites")
         outcome = self.java("-Xshare:off", "-Xlog:class+load", *flags, "Sites")
         self.assertIn("Pair[number=0, text=a] false 97\n", outcome.stdout, outcome.stderr)
         return tuple(name for name in LINKERS if f" {name} " in outcome.stdout)

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from hprof import Dump
-from support import HOTSPOT, IBRIK, JDK, VmTest, shared_folder
+from support import HOTSPOT, IBRIK, JDK, VmTest, compiled, shared_folder
 
 TOOLS = {
     "jcmd": "jdk.jcmd/sun.tools.jcmd.JCmd",
@@ -18,17 +18,9 @@ TOOLS = {
 
 
 class DiagnosticsTest(VmTest):
-    classes: Path
-
-    @classmethod
-    def setUpClass(cls) -> None:
-        cls.classes = shared_folder() / "watched"
-        source = Path(__file__).with_name("Watched.java")
-        subprocess.run([JDK / "bin" / "javac", "-d", cls.classes, source], check=True)
-
     def start(self, *flags: str) -> None:
         self.target = subprocess.Popen(
-            [IBRIK, *flags, "-Dcolour=red", "-cp", self.classes, "Watched"],
+            [IBRIK, *flags, "-Dcolour=red", "-cp", compiled("Watched"), "Watched"],
             cwd=self.folder,
             env={"JAVA_HOME": str(JDK), "IBRIK_CACHE_DIR": str(shared_folder() / "cache")},
             stdin=subprocess.PIPE,
@@ -109,13 +101,13 @@ class DiagnosticsTest(VmTest):
 
     def test_heap_dump_when_memory_runs_out(self) -> None:
         flags = ("-Xmx24m", "-XX:+HeapDumpOnOutOfMemoryError", f"-XX:HeapDumpPath={self.folder}")
-        done = self.java(*flags, "-cp", self.classes, "Watched", "fill")
+        done = self.java(*flags, "-cp", compiled("Watched"), "Watched", "fill")
         self.assertEqual(done.returncode, 1)
         self.assert_whole(*self.folder.glob("java_pid*.hprof"))
 
     def test_agent_attaches(self) -> None:
         self.start()
         jar = self.write_jar("agent.jar", "Agent-Class: Watched\n")
-        done = self.java("-cp", self.classes, "Watched", self.pid, jar)
+        done = self.java("-cp", compiled("Watched"), "Watched", self.pid, jar)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(self.read_line(), "agent attached true\n")

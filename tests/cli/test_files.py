@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from support import HOTSPOT, JDK, Variables, VmTest, probe_class
+from support import HOTSPOT, JDK, Variables, VmTest, javac, probe_class
 
 MAIN = "Manifest-Version: 1.0\nMain-Class: Probe\n"
 MANIFEST = "META-INF/MANIFEST.MF"
@@ -77,7 +77,7 @@ class FilesTest(VmTest):
         self.assert_as_hotspot(*arguments, prints="arguments|x")
 
     def compile(self, name: str, source: bytes) -> bytes:
-        subprocess.run([JDK / "bin/javac", self.write(f"{name}.java", source)], check=True)
+        javac(self.write(f"{name}.java", source))
         return (self.folder / f"{name}.class").read_bytes()
 
 
@@ -157,7 +157,8 @@ class Jars(FilesTest):
         store = ["-keystore", str(self.folder / "keys"), "-storepass", "throwaway"]
         key = ["-genkeypair", "-keyalg", "EC", "-alias", "test", "-dname", "CN=test"]
         subprocess.run([JDK / "bin/keytool", *key, *store], check=True, capture_output=True)
-        subprocess.run([JDK / "bin/jarsigner", *store, jar, "test"], check=True, capture_output=True)
+        sign = [*store, jar, "test"]
+        subprocess.run([JDK / "bin/jarsigner", *sign], check=True, capture_output=True)
         self.assert_runs("-jar", jar)
 
         with zipfile.ZipFile(jar) as signed:

@@ -2,9 +2,8 @@
 
 import os
 import shutil
-import subprocess
 
-from support import HOTSPOT, IBRIK, JDK, ROOT, Outcome, Variables, VmTest
+from support import HOTSPOT, IBRIK, JDK, ROOT, Outcome, Variables, VmTest, javac
 
 LIBJVM = IBRIK.resolve().parents[1] / "lib" / "ibrik" / "libjvm.so"
 
@@ -90,8 +89,7 @@ class ChoosingTheVm(VmTest):
         descriptor = self.write("module-info.java", b"module probe {}")
         source = (ROOT / "tests" / "cli" / "Probe.java").read_bytes()
         main = self.write("Probe.java", b"package p;" + source)
-        javac = JDK / "bin" / "javac"
-        subprocess.run([javac, "-d", self.folder / "probe", descriptor, main], check=True)
+        javac("-d", self.folder / "probe", descriptor, main)
         self.assert_only_ibrik(self.java("-p", "probe", "-m", "probe/p.Probe", "maps", "-server"))
 
     def test_started_through_a_link(self) -> None:

@@ -21,9 +21,7 @@ class Natives(VmTest):
         subprocess.run(
             ["cc", "-shared", "-fPIC", *includes, "-o", library, HERE / "natives.c"], check=True
         )
-        subprocess.run(
-            [JDK / "bin" / "javac", "-d", self.folder, HERE / "Natives.java"], check=True
-        )
+        self.add_classes("Natives")
 
     def test_hot_calls_pass_every_argument_and_exception(self) -> None:
         expected = self.java("Natives", "hot", vm=HOTSPOT).stdout.strip()
@@ -52,13 +50,11 @@ class Natives(VmTest):
         self.assertIn("at Natives.recurse(Native Method)", outcome.stderr)
 
 
-@unittest.skipUnless('JAVA_VERSION="25' in (JDK / "release").read_text(), "needs JDK 25")
+@unittest.skipIf(RELEASE < 25, "the linker is a preview in release 21")
 class Upcalls(VmTest):
     def setUp(self) -> None:
         super().setUp()
-        subprocess.run(
-            [JDK / "bin" / "javac", "-d", self.folder, HERE / "Upcalls.java"], check=True
-        )
+        self.add_classes("Upcalls")
 
     def test_endless_recursion_through_c_throws_at_a_downcall(self) -> None:
         for mode in MODES:

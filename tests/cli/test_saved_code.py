@@ -1,23 +1,13 @@
 """Compiled code is reused by later runs, and never when something that it rests on has changed."""
 
-import functools
 import os
 import shutil
 import struct
-import subprocess
 import unittest
 from pathlib import Path
 
 from snapshot_support import LOG, SnapshotTest
-from support import JDK, Variables, shared_folder
-
-
-@functools.cache
-def classes() -> Path:
-    folder = shared_folder() / "recurring"
-    source = Path(__file__).with_name("Recurring.java")
-    subprocess.run([JDK / "bin" / "javac", "-d", folder, source], check=True)
-    return folder
+from support import Variables, compiled
 
 
 class SavedCodeTest(SnapshotTest):
@@ -25,7 +15,7 @@ class SavedCodeTest(SnapshotTest):
 
     def setUp(self) -> None:
         super().setUp()
-        shutil.copytree(classes(), self.folder, dirs_exist_ok=True)
+        shutil.copytree(compiled("Recurring"), self.folder, dirs_exist_ok=True)
         self.said = ""
 
     def run_case(self, case: str, *options: str, env: Variables = {}) -> str:

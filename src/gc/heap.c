@@ -115,12 +115,22 @@ size_t heap_room(void)
     return MIN(allowed, addresses - MIN(addresses, HUGE_PAGE_SIZE));
 }
 
-void heap_visit_roots(RefVisitor *visitor)
+static void visit_roots(RefVisitor *visitor, bool all)
 {
     visitor->visit(visitor, &vm->heap->pending);
     visitor->visit(visitor, &vm->heap->shared_cells);
     handle_table_visit(HANDLES_GLOBAL, visitor);
-    runtime_visit_roots(visitor);
+    runtime_visit_roots(visitor, all);
+}
+
+void heap_visit_roots(RefVisitor *visitor)
+{
+    visit_roots(visitor, true);
+}
+
+void heap_visit_young_roots(RefVisitor *visitor)
+{
+    visit_roots(visitor, false);
 }
 
 void heap_retire_thread(Thread *self)

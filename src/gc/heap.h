@@ -18,6 +18,13 @@ void heap_retire_thread(Thread *self);
 /* A full collection, as System.gc() asks for. */
 MAY_GC void heap_collect(Thread *self);
 
+/* A program that has dropped its data, and then idles or promotes nothing, would never have a full
+ * collection. So this is called at intervals, and makes one if its cost is small beside the wait.
+ */
+MAY_GC void heap_probe(Thread *self);
+
+enum { HEAP_PROBE_PERIOD_NS = 2000000000 };
+
 size_t heap_used(void);
 size_t heap_committed(void);
 size_t heap_object_size(Ref object);

@@ -79,22 +79,29 @@ static bool fits_metaspace(size_t size)
     return metaspace_in_use() + size <= limits_metaspace() && fits_process(size);
 }
 
-MAY_GC static bool make_room(Thread *self, bool (*fits)(size_t), size_t size, const char *cause)
+MAY_GC static bool fits_after(Thread *self, Effort effort, bool (*fits)(size_t), size_t size)
 {
-    for (Effort effort = EFFORT_REQUESTED; !fits(size); effort = EFFORT_LAST_RESORT) {
-        if (effort == EFFORT_LAST_RESORT && !policy_has_last_resort())
-            return false;
-        policy_stop_and_collect(self, effort, cause);
-        malloc_trim(0);
-        if (effort == EFFORT_LAST_RESORT)
-            return fits(size);
-    }
-    return true;
+    policy_stop_and_collect(self, effort,
+                            fits == fits_process ? "Memory Limit" : "Metadata GC Threshold");
+    malloc_trim(0);
+    return fits(size);
+}
+
+MAY_GC static bool make_room(Thread *self, bool (*fits)(size_t), size_t size)
+{
+    return fits(size) || fits_after(self, EFFORT_REQUESTED, fits, size) ||
+           (policy_has_last_resort() && fits_after(self, EFFORT_LAST_RESORT, fits, size));
+}
+
+bool limits_have_room(size_t size)
+{
+    malloc_trim(0);
+    return fits_process(size);
 }
 
 MAY_GC bool limits_admit_native(Thread *self, size_t size)
 {
-    return make_room(self, fits_process, size, "Memory Limit");
+    return make_room(self, fits_process, size);
 }
 
 MAY_GC bool limits_admit_thread(Thread *self)
@@ -106,8 +113,7 @@ MAY_GC bool limits_admit_thread(Thread *self)
 MAY_GC bool limits_admit_class(Thread *self, size_t file_size)
 {
     if (!vm->booted || self->out_of_memory ||
-        make_room(self, fits_metaspace, METADATA_PER_FILE_BYTE * file_size,
-                  "Metadata GC Threshold"))
+        make_room(self, fits_metaspace, METADATA_PER_FILE_BYTE * file_size))
         return true;
     exception_throw_out_of_memory(self, "Metaspace");
     return false;

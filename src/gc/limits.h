@@ -12,7 +12,10 @@
 /* Returns whether `size` more bytes outside the heap fit, having collected if that was needed. */
 MUST_USE MAY_GC bool limits_admit_native(Thread *self, size_t size);
 
-/* Likewise for one more OS thread. */
+/* The same question, without collecting. */
+MUST_USE bool limits_have_room(size_t size);
+
+/* As limits_admit_native, for one more OS thread. */
 MUST_USE MAY_GC bool limits_admit_thread(Thread *self);
 
 /* Likewise for a class, given its file's size, but throws OutOfMemoryError if it does not fit. */

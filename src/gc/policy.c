@@ -18,7 +18,6 @@ enum {
     SOFT_MILLISECONDS_PER_FREE_MB = 1000,
     PROBE_PATIENCE = 50, /* in multiples of what the probe would cost */
     PROBE_BACKOFF_MAXIMUM = 4,
-    PROBE_MINIMUM_NS = 1000000000,
     STRESS_PERIOD_MINIMUM = 16,
     STRESS_PERIOD_MAXIMUM = 20000,
     STRESS_FULL_PERIOD = 32,
@@ -67,16 +66,9 @@ static Cost finish_timing(CollectionKind kind, Start start)
                   .wall_ns = end.wall_ns - start.wall_ns};
 }
 
-/* A program that has dropped its data and promotes nothing would never get a full collection. So
- * one is tried now and then, and ever more rarely while they find little. */
-static bool probe_is_due(void)
+static bool is_worth_probing(void)
 {
-    double cost_ns = policy.full_ns_per_byte * (double)heap_tenured();
-    double patience_ns = MAX(PROBE_PATIENCE * cost_ns, PROBE_MINIMUM_NS);
-    int64_t waited_ns =
-        policy.last_end[COLLECTION_YOUNG].wall_ns - policy.last_end[COLLECTION_FULL].wall_ns;
-    return heap_tenured() > options.heap_initial + WORTH_GIVING_BACK &&
-           (double)waited_ns > patience_ns * (1 << policy.fruitless_probes);
+    return heap_tenured() > options.heap_initial + WORTH_GIVING_BACK;
 }
 
 static void give_back_memory(bool all)
@@ -98,23 +90,19 @@ static void collect_young(Start start)
 static void collect_fully(Start start, Effort effort, int64_t soft_clock)
 {
     size_t used_before = heap_used();
-    bool is_probe = probe_is_due();
     size_t free_mb = (heap.allowed - MIN(heap_tenured(), heap.allowed)) / MB;
     CompactionPlan plan = {
         .soft_cutoff = effort == EFFORT_LAST_RESORT
                            ? SOFT_CLEAR_ALL
                            : soft_clock - (int64_t)free_mb * SOFT_MILLISECONDS_PER_FREE_MB,
         .moves_large = effort == EFFORT_FREEZE,
-        .large_keep = effort == EFFORT_FULL && !is_probe ? heap_tenured() / 4 : 0,
+        .large_keep = effort == EFFORT_FULL ? heap_tenured() / 4 : 0,
         .workers = workers_for(heap_used(), options.stress_gc ? KB : MARKED_PER_WORKER),
     };
     policy.kept_soft = mark_and_compact(&plan);
 
     Cost cost = finish_timing(COLLECTION_FULL, start);
     policy.full_ns_per_byte = (double)cost.pause_ns / (double)(heap_used() + WORTH_GIVING_BACK / 4);
-    bool is_fruitless = is_probe && heap_used() > used_before - used_before / 4;
-    policy.fruitless_probes =
-        is_fruitless ? MIN(policy.fruitless_probes + 1, PROBE_BACKOFF_MAXIMUM) : 0;
     policy.metaspace_threshold = metaspace_in_use() + METASPACE_HEADROOM;
     sizing_after_full(cost, used_before);
 }
@@ -152,6 +140,9 @@ void policy_collect(Effort effort, const char *cause)
     sizing_fit_nursery();
     give_back_memory(effort > EFFORT_FULL);
 
+    if (is_worth_probing())
+        runtime_watch_heap();
+
     statistics_note_collection(kind, start.wall_ns, clock_monotonic_ns());
     if (options.log_gc)
         log_collection(kind, cause, used_before);
@@ -168,10 +159,25 @@ MAY_GC void policy_stop_and_collect(Thread *self, Effort effort, const char *cau
         jdk_references_pending(self);
 }
 
+/* Probes come ever more rarely while they find little. */
+MAY_GC void heap_probe(Thread *self)
+{
+    size_t before = heap_tenured();
+    double cost_ns = policy.full_ns_per_byte * (double)before;
+    double patience_ns = MAX(PROBE_PATIENCE * cost_ns, HEAP_PROBE_PERIOD_NS);
+    int64_t waited_ns = clock_monotonic_ns() - policy.last_end[COLLECTION_FULL].wall_ns;
+    if (!is_worth_probing() || (double)waited_ns < patience_ns * (1 << policy.fruitless_probes))
+        return;
+    policy_stop_and_collect(self, EFFORT_REQUESTED, "Periodic Collection");
+    bool is_fruitless = heap_tenured() > before - before / 4;
+    policy.fruitless_probes =
+        is_fruitless ? MIN(policy.fruitless_probes + 1, PROBE_BACKOFF_MAXIMUM) : 0;
+}
+
 bool policy_wants_full(void)
 {
     return heap_tenured() > heap.full_threshold || heap_room() < heap.eden_capacity / 2 ||
-           metaspace_in_use() > policy.metaspace_threshold || probe_is_due();
+           metaspace_in_use() > policy.metaspace_threshold;
 }
 
 bool policy_large_is_due(size_t size)

@@ -366,7 +366,7 @@ ScavengeResult scavenge(uint32_t workers)
     leader.stack = shared.pool.items;
     shared.pool.items = (WorkStack){0};
     take_all_room(&leader);
-    heap_visit_roots(&leader.visitor);
+    heap_visit_young_roots(&leader.visitor);
     if (workers > 1) {
         retire(&leader);
         workers_run(workers, copy_in_company, &shared);

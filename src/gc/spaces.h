@@ -123,8 +123,9 @@ size_t heap_tenured(void);
 /* How much more may be allocated before either heap.allowed or the address space is exceeded. */
 size_t heap_room(void);
 
-/* Visits the strong roots that may move. */
+/* Visits the strong roots that may move; the second may skip those known to be old. */
 void heap_visit_roots(RefVisitor *visitor);
+void heap_visit_young_roots(RefVisitor *visitor);
 
 /* Lowers a space's top, after a collection has emptied what lies above. */
 void space_shrink(Space *space, char *top);

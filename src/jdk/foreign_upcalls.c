@@ -47,7 +47,7 @@ MAY_GC static void call_target(Thread *self, const Upcall *upcall, ForeignRegist
 static void run(const ForeignUpcall *entry, ForeignRegisters *registers)
 {
     Thread *self = LIKELY(thread_is_attached()) ? thread_current() : attach();
-    if (UNLIKELY(self->state != THREAD_SAFE))
+    if (UNLIKELY(self->state == THREAD_RUNNING))
         fatal("an upcall was made from a function that was linked as critical");
     thread_leave_safe(self);
     call_target(self, (const Upcall *)entry, registers);

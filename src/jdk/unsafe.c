@@ -1,5 +1,7 @@
 /* The natives of jdk.internal.misc.Unsafe that are not leaves (runtime/leaves_unsafe.c). Slot 0 is
  * always the receiver. The Java side has checked sizes and addresses. */
+#include <unistd.h>
+
 #include "gc/limits.h"
 #include "jdk/natives.h"
 #include "jdk/reflection.h"
@@ -10,6 +12,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"
 #include "runtime/raw_access.h"
+#include "runtime/safepoint.h"
 #include "runtime/strings.h"
 
 #define UNSAFE_NATIVE(function, name) VM_NATIVE(function, UNSAFE_CLASS, name, NULL)
@@ -26,17 +29,30 @@ MAY_GC static Class *class_argument(Thread *self, Ref mirror)
     return is_present(self, mirror) ? mirror_class(mirror) : NULL;
 }
 
+/* A collection only finds the dead buffers. Other threads free them, and are given time to. */
+MAY_GC static bool may_take(Thread *self, size_t size)
+{
+    enum { FIRST_WAIT_US = 1000, LAST_WAIT_US = 256000 };
+    bool fits = limits_admit_native(self, size);
+    for (useconds_t wait = FIRST_WAIT_US; !fits && wait <= LAST_WAIT_US; wait *= 2) {
+        thread_enter_safe(self);
+        usleep(wait);
+        thread_leave_safe(self);
+        fits = limits_have_room(size);
+    }
+    return fits;
+}
+
 UNSAFE_NATIVE(allocate_memory, "allocateMemory0")
 {
     size_t size = ARG(1).bits;
-    return (Slot){.pointer = limits_admit_native(self, size) ? malloc(size) : NULL};
+    return (Slot){.pointer = may_take(self, size) ? malloc(size) : NULL};
 }
 
 UNSAFE_NATIVE(reallocate_memory, "reallocateMemory0")
 {
     size_t size = ARG(3).bits;
-    return (Slot){.pointer =
-                      limits_admit_native(self, size) ? realloc(ARG(1).pointer, size) : NULL};
+    return (Slot){.pointer = may_take(self, size) ? realloc(ARG(1).pointer, size) : NULL};
 }
 
 UNSAFE_NATIVE(free_memory, "freeMemory0")

@@ -8,7 +8,9 @@
 
 #include "model/object.h"
 
-typedef enum { THREAD_RUNNING, THREAD_SAFE } ThreadState;
+/* DORMANT is SAFE with nothing young in the frames. A young collection sets it, and passes over the
+ * stack until the thread has run again and so overwritten it. */
+typedef enum { THREAD_RUNNING, THREAD_SAFE, THREAD_DORMANT } ThreadState;
 
 /* Bytes that stay usable below the Java stack's limit: for a small frame whose size was not
  * checked, leaf helpers, deoptimization and signal frames. */

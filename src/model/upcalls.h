@@ -22,8 +22,12 @@ void safepoint_end(Thread *self);
 Thread *threads_first(void);
 
 /* Visits all threads' frames, handles, locks and fields, and the runtime's own strong roots. A
- * frame keeps its class loaded by visiting a copy of the mirror. */
-void runtime_visit_roots(RefVisitor *visitor);
+ * frame keeps its class loaded by visiting a copy of the mirror. Unless `all`, the caller is a
+ * young collection, and frames known to hold nothing young may be skipped. */
+void runtime_visit_roots(RefVisitor *visitor, bool all);
+
+/* Sees to it that heap_probe is called from now on. Called during a safepoint. */
+void runtime_watch_heap(void);
 
 /* Visits the weak slots of interned strings and monitors, once liveness is known. The visitor
  * updates a slot or clears it. Unless `all`, slots known to hold old objects may be skipped. */

@@ -110,7 +110,7 @@ static bool others_are_safe(const Thread *self)
 {
     threads_lock();
     Thread *thread = threads_first();
-    while (thread && (thread == self || LOAD_ACQUIRE(&thread->state) == THREAD_SAFE))
+    while (thread && (thread == self || LOAD_ACQUIRE(&thread->state) != THREAD_RUNNING))
         thread = thread->next;
     threads_unlock();
     return !thread;

@@ -114,7 +114,7 @@ static void search_from_roots(Search *search, const Target *targets, uint32_t co
     search->root = "a class that is never unloaded";
     link_visit_roots(&search->visitor);
     search->root = "held by a thread";
-    runtime_visit_roots(&search->visitor);
+    runtime_visit_roots(&search->visitor, true);
     search->root = "a global reference";
     handle_table_visit(HANDLES_GLOBAL, &search->visitor);
     for (uint32_t at = 0, found = 0; at < search->queue.count && found < count; at++) {

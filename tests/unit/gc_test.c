@@ -60,7 +60,11 @@ Thread *threads_first(void)
     return &thread;
 }
 
-void runtime_visit_roots(RefVisitor *visitor)
+void runtime_watch_heap(void)
+{
+}
+
+void runtime_visit_roots(RefVisitor *visitor, UNUSED bool all)
 {
     handle_area_visit(&thread, visitor);
 }

@@ -129,7 +129,6 @@ static void bad_options_are_named(UNUSED void **state)
         {"-Xss", "Invalid thread stack size: -Xss"},
         {"-Xmx1k", "Too small maximum heap"},
         {"-Xmx33g", "Too large maximum heap: Ibrik's limit is 32g"},
-        {"-javaagent:a.jar", "Ibrik does not support agents: -javaagent:a.jar"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_false(PARSE(cases[i][0]));

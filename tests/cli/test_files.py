@@ -157,8 +157,8 @@ class Jars(FilesTest):
         store = ["-keystore", str(self.folder / "keys"), "-storepass", "throwaway"]
         key = ["-genkeypair", "-keyalg", "EC", "-alias", "test", "-dname", "CN=test"]
         subprocess.run([JDK / "bin/keytool", *key, *store], check=True, capture_output=True)
-        sign = [*store, jar, "test"]
-        subprocess.run([JDK / "bin/jarsigner", *sign], check=True, capture_output=True)
+        signer = JDK / "bin/jarsigner"
+        subprocess.run([signer, *store, jar, "test"], check=True, capture_output=True)
         self.assert_runs("-jar", jar)
 
         with zipfile.ZipFile(jar) as signed:

@@ -1,5 +1,6 @@
 """Compiled code is reused by later runs, and never when something that it rests on has changed."""
 
+import functools
 import os
 import shutil
 import struct

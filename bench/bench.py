@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import json
 import os
 import re
 import shutil
@@ -145,27 +146,61 @@ def interpreted_apps(setup: Setup) -> Iterator[Measurement]:
     return (app(setup, name, "-Xint") for name in setup.names or ("javac-one", "clojure"))
 
 
-def long_apps(setup: Setup) -> Iterator[Measurement]:
+def apps_of_kind(kind: str) -> list[str]:
     descriptions = sorted(APPS.parent.glob("*/app.toml"))
-    names = [path.parent.name for path in descriptions if 'kind = "long"' in path.read_text()]
-    return (app(setup, name, "") for name in chosen(setup, names))
+    return [path.parent.name for path in descriptions if f'kind = "{kind}"' in path.read_text()]
 
 
-def hello(setup: Setup) -> Iterator[Measurement]:
-    jar = build_jar(setup.jdk, "hello.jar", "Hello", [ROOT / "examples" / "Hello.java"])
+def long_apps(setup: Setup) -> Iterator[Measurement]:
+    return (app(setup, name, "") for name in chosen(setup, apps_of_kind("long")))
+
+
+def tuned_options(setup: Setup, jar: Path) -> Command:
+    """HotSpot at its best for a short run, with an archive that is trained on the jar."""
+    archive = OUTPUT / f"{jar.stem}.archive"
+    options = ["-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-Xlog:disable"]
+    has_aot = " AOTCacheOutput " in output_of([setup.hotspot, "-XX:+PrintFlagsFinal", "-version"])
+    save, use = (
+        ("AOTCacheOutput", "AOTCache") if has_aot else ("ArchiveClassesAtExit", "SharedArchiveFile")
+    )
+    output_of([setup.hotspot, *options, f"-XX:{save}={archive}", "-jar", jar])
+    return [*options, f"-XX:{use}={archive}"]
+
+
+def small_program(setup: Setup, name: str) -> Iterator[Measurement]:
+    jar = build_jar(setup.jdk, f"{name.lower()}.jar", name, [ROOT / "examples" / f"{name}.java"])
+    expected = output_of([setup.hotspot, "-jar", jar])
+    options = {setup.ibrik: [], setup.hotspot: tuned_options(setup, jar)}
 
     def milliseconds(vm: Path) -> float:
-        if (printed := output_of([vm, "-jar", jar], KERNEL_TIMEOUT)) != "Hello, World!\n":
+        command = [str(word) for word in (vm, *options[vm], "-jar", jar)]
+        if (printed := output_of(command, KERNEL_TIMEOUT)) != expected:
             raise Failure(f"printed {printed!r}")
-        return statistics.median(spawn_time([str(vm), "-jar", str(jar)]) for _ in range(HELLO_RUNS))
+        return statistics.median(spawn_time(command) for _ in range(HELLO_RUNS))
 
     def mebibytes(vm: Path) -> float:
         # A child inherits its parent's peak RSS, so the parent must be smaller than Python.
-        command: Command = ["/usr/bin/time", "-o", "/dev/stdout", "-f", "%M", vm, "-jar", jar]
-        return statistics.median(int(output_of(command).split()[-1]) for _ in range(5)) / 1024
+        command: Command = ["/usr/bin/time", "-o", "/dev/stdout", "-f", "%M", vm, *options[vm]]
+        peaks = (int(output_of([*command, "-jar", jar]).split()[-1]) for _ in range(5))
+        return statistics.median(peaks) / 1024
 
     yield Measurement("time", "ms", milliseconds)
     yield Measurement("peak RSS", "MiB", mebibytes)
+
+
+def short_apps(setup: Setup) -> Iterator[Measurement]:
+    def figure(name: str, metric: str, vm: Path) -> float:
+        return medians(name)["warm" if vm == setup.ibrik else "tuned"][metric]
+
+    @functools.cache
+    def medians(name: str) -> dict[str, dict[str, float]]:
+        with tempfile.NamedTemporaryFile() as report:
+            options = [f"--java={setup.ibrik}", f"--jdk={setup.jdk}", f"--json={report.name}"]
+            output_of([sys.executable, APPS, "time", "--runs=3", *options, name])
+            return dict(json.load(report)["apps"][name]["medians"])
+
+    for name in chosen(setup, apps_of_kind("short")):
+        yield Measurement(name, "s", functools.partial(figure, name, "wall_s"))
 
 
 def virtual_threads(setup: Setup) -> Iterator[Measurement]:
@@ -205,7 +240,9 @@ ROWS = {
     "apps-int": Row("-Xint on both, apps", interpreted_apps, has_mean=False),
     "kernels": Row("Defaults, kernels in steady state", kernels),
     "apps-long": Row("Defaults, long apps", long_apps),
-    "hello": Row("Hello World from a jar", hello, has_mean=False),
+    "apps-short": Row("Warm and tuned, short apps", short_apps),
+    "hello": Row("Warm and tuned, Hello World", lambda s: small_program(s, "Hello"), False),
+    "summary": Row("Warm and tuned, ten lines", lambda s: small_program(s, "Summary"), False),
     "reflection": Row("JDK 25, reflection", reflection, has_mean=False, release="25"),
     "foreign": Row("JDK 25, calls to and from C", foreign, has_mean=False, release="25"),
     "width": Row("JDK 25, the width list", width, release="25"),

@@ -52,7 +52,7 @@ static Flags current_flags(void)
         {"NewSize", FLAG_NUMBER, options.heap_young, "-Xmn"},
         {"MaxDirectMemorySize", FLAG_NUMBER, direct_memory_limit(), NULL},
         {"MaxMetaspaceSize", FLAG_NUMBER, limits_metaspace(), NULL},
-        {"ReservedCodeCacheSize", FLAG_NUMBER, CODE_CACHE_SIZE, NULL},
+        {"ReservedCodeCacheSize", FLAG_NUMBER, code_cache_budget(), NULL},
         {"ThreadStackSize", FLAG_NUMBER, options.stack_size / KB, "-Xss"},
         {"ActiveProcessorCount", FLAG_NUMBER, options.cpu_count, NULL},
         {"UseContainerSupport", FLAG_BOOLEAN, options.container_support, NULL},

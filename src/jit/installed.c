@@ -14,6 +14,7 @@ enum { RECLAIM_SIZE = 512 << 10 };
 
 static VECTOR(Installed *) by_id;
 static size_t withdrawn_size; /* since installed_reclaim last did anything */
+static size_t published_size;
 static uint32_t redefinitions;
 
 Installed *installed_with_id(uint32_t id)
@@ -41,6 +42,7 @@ static void retire(Installed *installed)
         before->next = installed->next;
     }
     installed->withdrawn = true;
+    published_size -= backend_code_size(installed->code);
     FETCH_ADD(&withdrawn_size, backend_code_size(installed->code));
     backend_retire(installed->code);
 }
@@ -52,6 +54,28 @@ void installed_withdraw(Installed *installed)
     if (installed->loop_bci == NOT_A_LOOP)
         interp_set_entry(installed->method, 0);
     retire(installed);
+}
+
+/* Takes the oldest code first. What is still hot soon says so, and is compiled again. */
+static void evict_down_to(size_t size)
+{
+    static uint32_t hand;
+    for (; published_size > size; hand = (hand + 1) % by_id.count) {
+        Installed *installed = by_id.items[hand];
+        if (!installed || installed->withdrawn)
+            continue;
+        if (options.print_compilation)
+            printf("%5u evicted\n", installed->id);
+        installed_withdraw(installed);
+    }
+}
+
+bool installed_make_room(void)
+{
+    bool has_any = published_size > 0;
+    evict_down_to(published_size / 2);
+    FETCH_ADD(&withdrawn_size, RECLAIM_SIZE);
+    return has_any;
 }
 
 static Installed *new_record(const Compilation *compilation, CompiledMethod *code)
@@ -74,6 +98,10 @@ void installed_publish(Compilation *compilation, CompiledMethod *code)
 {
     Method *method = compilation->method;
     History *history = history_of(method);
+    /* The rest is for code that is withdrawn but still has frames, and for stubs. */
+    if (published_size > code_cache_budget() / 4 * 3)
+        evict_down_to(code_cache_budget() / 2);
+    published_size += backend_code_size(code);
     Installed *replaced = installed_for(method, compilation->loop_bci);
     Installed *installed = new_record(compilation, code);
     dependencies_register(compilation);
@@ -129,7 +157,7 @@ MAY_GC static void sweep_at_safepoint(Thread *self)
 
 void installed_reclaim(Thread *self)
 {
-    if (LOAD_RELAXED(&withdrawn_size) < RECLAIM_SIZE)
+    if (LOAD_RELAXED(&withdrawn_size) < MIN(RECLAIM_SIZE, code_cache_budget() / 8))
         return;
     STORE_RELAXED(&withdrawn_size, 0);
     sweep_at_safepoint(self);

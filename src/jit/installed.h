@@ -28,7 +28,8 @@ typedef struct Installed {
     Class *classes[]; /* those that it relies on */
 } Installed;
 
-/* Makes the code its method's, in place of any other for the same entry. */
+/* Makes the code its method's, in place of any other for the same entry. If the code cache is
+ * nearly full, old code is evicted. */
 void installed_publish(Compilation *compilation, CompiledMethod *code);
 
 /* These return NULL if there is none. */
@@ -36,6 +37,10 @@ Installed *installed_with_id(uint32_t id);
 Installed *installed_for(const Method *method, int32_t loop_bci);
 
 void installed_withdraw(Installed *installed);
+
+/* For a code cache that is full: evicts half of the code, for installed_reclaim to free. Returns
+ * false if there is none. */
+bool installed_make_room(void);
 
 /* How many times classes have been redefined. It changes only at a safepoint. */
 uint32_t installed_redefinitions(void);

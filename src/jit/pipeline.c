@@ -85,7 +85,7 @@ static CompiledMethod *install(Compilation *compilation, MachineCode *machine_co
     }
     CompiledMethod *code = machine_code ? backend_install(compilation, machine_code) : NULL;
     if (!code) {
-        history_of(compilation->method)->not_compilable = true;
+        history_of(compilation->method)->not_compilable = !machine_code || !installed_make_room();
         if (!compilation->failure)
             compilation->failure = "found no room in the code cache";
         return NULL;

@@ -85,6 +85,7 @@ typedef struct {
     size_t heap_young;        /* -Xmn, a hint; zero: let the collector choose */
     size_t metaspace_maximum; /* or zero */
     size_t memory_limit;      /* what the whole process must fit, or zero; see gc/limits.h */
+    size_t code_cache_size;   /* -XX:ReservedCodeCacheSize; zero: all that is reserved */
     size_t stack_size;
     uint32_t cpu_count;
     VerifyMode verify;
@@ -129,6 +130,11 @@ typedef struct {
 } Options;
 
 extern Options options __attribute__((visibility("hidden")));
+
+static inline size_t code_cache_budget(void)
+{
+    return MIN(options.code_cache_size ?: SIZE_MAX, (size_t)CODE_CACHE_SIZE);
+}
 
 static inline Class *mirror_class(Ref mirror)
 {

@@ -3,9 +3,9 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "link/boot_path.h"
+#include "model/events.h"
 #include "vm/machine.h"
 #include "vm/tuning_flags.h"
-#include "model/events.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -339,7 +339,8 @@ static bool set_step(const Use *use)
     const char *dot = strrchr(use->value, '.');
     trace_options.step = use->value;
     return (dot && dot > use->value && dot[1]) ||
-           error_set(use->error, ERROR_INVALID_ARGUMENT, "Cannot step through '%s': give Class.method", use->value);
+           error_set(use->error, ERROR_INVALID_ARGUMENT,
+                     "Cannot step through '%s': give Class.method", use->value);
 }
 
 static bool refuse(const Use *use)
@@ -370,6 +371,8 @@ static const Option table[] = {
      "the largest heap as a share of memory; 25 by default"},
     {"-XX:MaxRAM=<size>", set_size, &parsing.ram, NULL, "how much memory to assume, and to stay within"},
     {"-XX:MaxMetaspaceSize=<size>", set_size, &options.metaspace_maximum, NULL, "the limit on class metadata"},
+    {"-XX:ReservedCodeCacheSize=<size>", set_size, &options.code_cache_size, NULL,
+     "how much compiled code to keep, up to 256m"},
     {"-XX:MaxDirectMemorySize=<size>", set_direct_memory, NULL, NULL,
      "the limit on direct buffers"},
     {"-XX:ActiveProcessorCount=<n>", set_count, &options.cpu_count, NULL,

@@ -157,7 +157,8 @@ enum {
     NODE_NO_BARRIER = 1 << 1, /* a STORE whose card need not be marked */
     /* A REFINE that stands for nothing but its facts, so any value that has them may replace it. */
     NODE_ONLY_FACTS = 1 << 2,
-    NODE_BOXES = 1 << 3, /* the PHI of what Integer.valueOf, or one of its kin, returns */
+    NODE_BOXES = 1 << 3,      /* the PHI of what Integer.valueOf, or one of its kin, returns */
+    NODE_ONLY_MAKES = 1 << 4, /* a CALL_HELPER that need not be made if its result is not used */
 };
 
 struct Node {

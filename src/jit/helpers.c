@@ -13,45 +13,56 @@ static Class *class_argument(Slot argument)
     return meta_unpack((Meta32)argument.i);
 }
 
-static Slot thrown(Thread *self)
+const char *helper_exception_name(Helper helper)
 {
-    return slot_of_ref(exception_take(self));
+    return helper == helper_new_null_pointer        ? LANG(NullPointerException)
+           : helper == helper_new_index_error       ? LANG(ArrayIndexOutOfBoundsException)
+           : helper == helper_new_division_by_zero  ? LANG(ArithmeticException)
+           : helper == helper_new_negative_size     ? LANG(NegativeArraySizeException)
+           : helper == helper_new_array_store_error ? LANG(ArrayStoreException)
+                                                    : LANG(ClassCastException);
+}
+
+static Slot made_by(Thread *self, Helper helper)
+{
+    bool is_made = exception_pending_is(self, helper_exception_name(helper));
+    return is_made ? slot_of_ref(exception_take(self)) : SLOT_ZERO;
 }
 
 Slot helper_new_null_pointer(Thread *self, UNUSED const Slot *arguments)
 {
     exception_throw_null_pointer(self);
-    return thrown(self);
+    return made_by(self, helper_new_null_pointer);
 }
 
 Slot helper_new_index_error(Thread *self, const Slot *arguments)
 {
     exception_throw_index(self, arguments[0].i, arguments[-1].i);
-    return thrown(self);
+    return made_by(self, helper_new_index_error);
 }
 
 Slot helper_new_division_by_zero(Thread *self, UNUSED const Slot *arguments)
 {
     exception_throw_division_by_zero(self);
-    return thrown(self);
+    return made_by(self, helper_new_division_by_zero);
 }
 
 Slot helper_new_negative_size(Thread *self, const Slot *arguments)
 {
     exception_throw_negative_size(self, arguments[0].i);
-    return thrown(self);
+    return made_by(self, helper_new_negative_size);
 }
 
 Slot helper_new_array_store_error(Thread *self, const Slot *arguments)
 {
     exception_throw_array_store(self, object_class(arguments[0].ref));
-    return thrown(self);
+    return made_by(self, helper_new_array_store_error);
 }
 
 Slot helper_new_class_cast(Thread *self, const Slot *arguments)
 {
     exception_throw_class_cast(self, object_class(arguments[0].ref), class_argument(arguments[-1]));
-    return thrown(self);
+    return made_by(self, helper_new_class_cast);
 }
 
 Slot helper_throw(Thread *self, const Slot *arguments)

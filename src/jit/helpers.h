@@ -3,13 +3,17 @@
 
 #include "jit/compilation.h"
 
-/* Each takes the operands of a failed check, and returns the exception to throw. None throws. */
+/* Each takes the operands of a failed check, and returns the exception to throw. It throws only
+ * if it cannot make that, for want of memory or stack. */
 MAY_GC Slot helper_new_null_pointer(Thread *self, const Slot *arguments);
 MAY_GC Slot helper_new_index_error(Thread *self, const Slot *arguments);
 MAY_GC Slot helper_new_division_by_zero(Thread *self, const Slot *arguments);
 MAY_GC Slot helper_new_negative_size(Thread *self, const Slot *arguments);
 MAY_GC Slot helper_new_array_store_error(Thread *self, const Slot *arguments);
 MAY_GC Slot helper_new_class_cast(Thread *self, const Slot *arguments);
+
+/* The class of what one of those returns. */
+const char *helper_exception_name(Helper helper);
 
 /* (exception) */
 Slot helper_throw(Thread *self, const Slot *arguments);

@@ -82,7 +82,9 @@ static void use_state(Marker *marker, State *state)
 
 static bool has_effect(const Node *node)
 {
-    return node_has(node, IR_EFFECT) || (node->op == IR_LOAD && node->memory.order != ORDER_PLAIN);
+    if (node->op == IR_LOAD)
+        return node->memory.order != ORDER_PLAIN;
+    return node_has(node, IR_EFFECT) && !(node->flags & NODE_ONLY_MAKES);
 }
 
 static void remove_unused(Graph *graph, bool to_roots)

@@ -1,6 +1,7 @@
 /* exceptions.c - throwing and catching within one compilation. */
 #include "jit/helpers.h"
 #include "jit/parse/parser.h"
+#include "model/upcalls.h"
 #include "model/vm.h"
 
 #define CATCH_PROBABILITY 0.001f
@@ -116,6 +117,17 @@ Node *emit_throwing(Parser *p, Node *call)
     return call;
 }
 
+/* Its class picks the handler at compile time, so if that ignores it, it is never made. */
+static Node *emit_implicit_exception(Parser *p, Helper maker, Node *a, Node *b)
+{
+    Node *exception = append(p, new_helper_call(p, maker, KIND_REF, (Node *[]){a, b}, 2));
+    exception->flags |= NODE_ONLY_MAKES | NODE_DEOPTIMIZES_ON_THROW;
+    Class *cls = link_loaded_boot_class(helper_exception_name(maker));
+    exception->facts =
+        cls ? (Facts){.cls = cls, .exact = true, .non_null = true} : facts_of_exception();
+    return exception;
+}
+
 Node *emit_check(Parser *p, Test test, Node *a, Node *b, DeoptReason reason, Helper thrower)
 {
     if (may_speculate(p, reason) || test_decide(p->graph, test, a, b) == TRUTH_ALWAYS)
@@ -123,9 +135,7 @@ Node *emit_check(Parser *p, Test test, Node *a, Node *b, DeoptReason reason, Hel
 
     Block *failed = emit_branch(p, test, a, b, 1 - CATCH_PROBABILITY), *passed = p->block;
     p->block = failed;
-    Node *exception = append(p, new_helper_call(p, thrower, KIND_REF, (Node *[]){a, b}, 2));
-    exception->facts = facts_of_exception();
-    parse_throw(p, exception);
+    parse_throw(p, emit_implicit_exception(p, thrower, a, b));
     p->block = passed;
 
     a = refined(p, a);

@@ -4,28 +4,20 @@
 
 enum { SMALLEST_CAPACITY_LOG2 = 5 };
 
-/* Open-addressed and at most half full. One that has been outgrown may still have readers, so it
- * lives until the next safepoint. */
-typedef struct Index {
-    struct Index *outgrown;
-    uint32_t capacity_log2;
-    Monitor *rows[];
-} Index;
-
 static Mutex inflation_lock;
-static Index *current_index;
+MonitorIndex *monitor_index;
 static uint32_t monitor_count;
 
-static size_t index_capacity(const Index *index)
+static size_t index_capacity(const MonitorIndex *index)
 {
     return index ? (size_t)1 << index->capacity_log2 : 0;
 }
 
 /* Returns the row that holds the object's Monitor, or the empty one where it belongs. */
-static Monitor **index_row(Index *index, Ref object)
+static Monitor **index_row(MonitorIndex *index, Ref object)
 {
     size_t mask = index_capacity(index) - 1;
-    for (size_t i = object.bits * 0x9e3779b9u >> (32 - index->capacity_log2);; i++) {
+    for (size_t i = object.bits * MONITOR_HASH_FACTOR >> (32 - index->capacity_log2);; i++) {
         Monitor **row = &index->rows[i & mask];
         const Monitor *monitor = LOAD_ACQUIRE(row);
         if (!monitor || ref_equals(monitor->object, object))
@@ -39,21 +31,21 @@ static void index_rebuild(void)
     uint32_t log2 = SMALLEST_CAPACITY_LOG2;
     while (((size_t)1 << log2) < (size_t)monitor_count * 4)
         log2++;
-    Index *old = current_index;
-    Index *index = xcalloc(1, sizeof *index + (sizeof(Monitor *) << log2));
+    MonitorIndex *old = monitor_index;
+    MonitorIndex *index = xcalloc(1, sizeof *index + (sizeof(Monitor *) << log2));
     index->outgrown = old;
     index->capacity_log2 = log2;
     for (size_t i = 0; i < index_capacity(old); i++) {
         if (old->rows[i])
             *index_row(index, old->rows[i]->object) = old->rows[i];
     }
-    STORE_RELEASE(&current_index, index);
+    STORE_RELEASE(&monitor_index, index);
 }
 
-static void free_indices(Index **first)
+static void free_indices(MonitorIndex **first)
 {
     while (*first) {
-        Index *index = *first;
+        MonitorIndex *index = *first;
         *first = index->outgrown;
         free(index);
     }
@@ -68,9 +60,9 @@ static Monitor *monitor_add(Ref object)
         .notified = {&monitor->notified, &monitor->notified},
         .unmounted = {&monitor->unmounted, &monitor->unmounted},
     };
-    if (++monitor_count > index_capacity(current_index) / 2)
+    if (++monitor_count > index_capacity(monitor_index) / 2)
         index_rebuild();
-    STORE_RELEASE(index_row(current_index, object), monitor);
+    STORE_RELEASE(index_row(monitor_index, object), monitor);
     return monitor;
 }
 
@@ -100,19 +92,19 @@ Monitor *monitor_inflate(Ref object)
 {
     if (!is_inflated(&object_header(object)->status))
         inflate(object);
-    return LOAD_ACQUIRE(index_row(LOAD_ACQUIRE(&current_index), object));
+    return LOAD_ACQUIRE(index_row(LOAD_ACQUIRE(&monitor_index), object));
 }
 
 void monitors_deflate_idle(void)
 {
-    for (size_t i = 0; i < index_capacity(current_index); i++) {
-        Monitor *monitor = current_index->rows[i];
+    for (size_t i = 0; i < index_capacity(monitor_index); i++) {
+        Monitor *monitor = monitor_index->rows[i];
         /* Only a user can be changing the mutex now. */
         if (!monitor || monitor->users > 0 || monitor->mutex.state != MUTEX_FREE)
             continue;
         object_header(monitor->object)->status &= ~STATUS_LOCK_MASK;
         free(monitor);
-        current_index->rows[i] = NULL;
+        monitor_index->rows[i] = NULL;
         monitor_count--;
     }
 }
@@ -125,8 +117,8 @@ static void visit_waiters(WaitLink *list, RefVisitor *visitor)
 
 void monitors_visit(RefVisitor *visitor)
 {
-    for (size_t i = 0; i < index_capacity(current_index); i++) {
-        Monitor *monitor = current_index->rows[i];
+    for (size_t i = 0; i < index_capacity(monitor_index); i++) {
+        Monitor *monitor = monitor_index->rows[i];
         if (!monitor)
             continue;
         visitor->visit(visitor, &monitor->object);
@@ -138,9 +130,9 @@ void monitors_visit(RefVisitor *visitor)
 void monitors_reindex(void)
 {
     if (monitor_count == 0) {
-        free_indices(&current_index);
+        free_indices(&monitor_index);
         return;
     }
     index_rebuild();
-    free_indices(&current_index->outgrown);
+    free_indices(&monitor_index->outgrown);
 }

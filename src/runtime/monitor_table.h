@@ -41,5 +41,18 @@ typedef struct {
     WaitLink unmounted;
 } Monitor;
 
+/* Open-addressed and at most half full. One that has been outgrown may still have readers, so it
+ * lives until the next safepoint. */
+typedef struct MonitorIndex {
+    struct MonitorIndex *outgrown;
+    uint32_t capacity_log2;
+    Monitor *rows[];
+} MonitorIndex;
+
+/* A look-up goes on from the row that the top bits of a reference times this name. Compiled code
+ * looks too, to enter and leave a monitor that nobody else wants. */
+#define MONITOR_HASH_FACTOR 0x9e3779b9u
+extern MonitorIndex *monitor_index __attribute__((visibility("hidden")));
+
 /* Returns the object's Monitor, making one if need be. A thin lock's owner comes to own it. */
 Monitor *monitor_inflate(Ref object);

@@ -17,3 +17,17 @@
 #define EXIT_THROW 2
 #define EXIT_KIND_MASK 3
 #define EXIT_LEAVES_ABRUPTLY_OR_TO_C 2
+
+/* For the monitors' stubs. */
+#define THREAD_LOCK_TOP 64
+#define THREAD_LOCK_END 72
+#define OBJECT_STATUS 4
+#define LOCK_INFLATED 2
+#define INDEX_CAPACITY_LOG2 8
+#define INDEX_ROWS 16
+#define INDEX_HASH_FACTOR 0x9e3779b9
+#define MONITOR_STATE 0
+#define MONITOR_OBJECT 8
+#define MONITOR_NOTIFIED 32
+#define MONITOR_FREE 0
+#define MONITOR_HELD 1

@@ -84,13 +84,85 @@ stub x64_deoptimize
         call frame_deoptimize
         jmp x64_resume
 
-.irp name, poll, new, new_array, monitor_enter, monitor_exit, is_subtype
-stub x64_\name
+.macro go_slowly name
         sub rsp, SAVE_AREA_SIZE
         mov [rsp + SAVE_AREA_SIZE - 8], rax
         lea rax, [rip + x64_\name\()_slowly]
         jmp .Lslow_path
+.endm
+
+.irp name, poll, new, new_array, is_subtype
+stub x64_\name
+        go_slowly \name
 .endr
+
+/* An inflated monitor that nobody else wants is entered and left without going to C; see
+ * runtime/monitor_table.h. The caller does not need rax. This puts the object in edx, its Monitor in
+ * rsi and the lock stack's top in rcx, or goes to `slow`. Only the first row is tried. */
+.macro find_monitor slow
+        push rcx
+        push rdx
+        push rsi
+        mov edx, [rsp + 3 * 8 + 16]
+        test byte ptr [r14 + 8 * rdx + OBJECT_STATUS], LOCK_INFLATED
+        jz \slow
+        mov rsi, [rip + monitor_index]
+        imul eax, edx, INDEX_HASH_FACTOR
+        mov ecx, [rsi + INDEX_CAPACITY_LOG2]
+        neg ecx
+        shr eax, cl
+        mov rsi, [rsi + INDEX_ROWS + 8 * rax]
+        cmp edx, [rsi + MONITOR_OBJECT]
+        jne \slow
+        mov rcx, [r15 + THREAD_LOCK_TOP]
+.endm
+
+.macro change_monitor from, to, slow
+        mov eax, \from
+        cmp eax, [rsi + MONITOR_STATE]
+        jne \slow
+        mov ecx, \to
+        lock cmpxchg [rsi + MONITOR_STATE], ecx
+        jne \slow
+.endm
+
+.macro leave_monitor_stub
+        pop rsi
+        pop rdx
+        pop rcx
+.endm
+
+stub x64_monitor_enter
+        find_monitor 9f
+        cmp rcx, [r15 + THREAD_LOCK_END]
+        jae 9f
+        mov [rcx], edx
+        change_monitor MONITOR_FREE, MONITOR_HELD, 9f
+        add qword ptr [r15 + THREAD_LOCK_TOP], 4
+        leave_monitor_stub
+        ret
+9:      leave_monitor_stub
+        go_slowly monitor_enter
+
+stub x64_monitor_exit
+        find_monitor 9f
+        sub rcx, 4
+        cmp edx, [rcx]
+        jne 9f
+1:      sub rcx, 4 /* It must be the object's only entry. A null ends the stack. */
+        cmp edx, [rcx]
+        je 9f
+        cmp dword ptr [rcx], 0
+        jne 1b
+        lea rax, [rsi + MONITOR_NOTIFIED]
+        cmp rax, [rax]
+        jne 9f
+        change_monitor MONITOR_HELD, MONITOR_FREE, 9f
+        sub qword ptr [r15 + THREAD_LOCK_TOP], 4
+        leave_monitor_stub
+        ret
+9:      leave_monitor_stub
+        go_slowly monitor_exit
 
 /* The function is in rax, whose own value waits in the save area's padding. */
 .Lslow_path:

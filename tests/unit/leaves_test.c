@@ -12,7 +12,7 @@
 
 enum { LENGTH = 600, ARRAY_SPACE = 1024, TRIALS = 20000 };
 
-static _Alignas(8) char memory[3 * ARRAY_SPACE];
+static _Alignas(8) char memory[4 * ARRAY_SPACE];
 
 /* Lays out a byte[] of random letters, few enough that arrays often share a prefix. */
 static Ref random_bytes(int position, int32_t length)
@@ -33,9 +33,17 @@ static LeafResult call(Leaf leaf, const Slot *rising, size_t count)
     return leaf(NULL, &falling[count - 1]);
 }
 
-#define CALL(id, ...) call(leaf_##id, (Slot[]){__VA_ARGS__}, COUNT_OF(((Slot[]){__VA_ARGS__})))
+#define CALL(id, ...) \
+    call(leaves[INTRINSIC_##id], (Slot[]){__VA_ARGS__}, COUNT_OF(((Slot[]){__VA_ARGS__})))
 #define INT slot_of_int
 #define REF slot_of_ref
+
+/* They are machine-specific, and need extensions. */
+static bool has_text_leaves(void)
+{
+    return leaves[INTRINSIC_countPositives] &&
+           CALL(countPositives, REF(random_bytes(3, 0)), INT(0), INT(0)).done;
+}
 
 static void overlapping_copies_match_memmove(UNUSED void **state)
 {
@@ -65,9 +73,11 @@ static void comparisons_match_plain_loops(UNUSED void **state)
             hash = hash * 31 + left[i];
             positives = left[i] >> 7 ? MIN(positives, i) : positives;
         }
-        assert_int_equal(CALL(latin1CompareTo, REF(a), REF(b)).value.i, order);
         assert_int_equal(CALL(latin1Equals, REF(a), REF(b)).value.i, order == 0);
         assert_int_equal(CALL(latin1HashCode, REF(a)).value.i, hash);
+        if (!has_text_leaves())
+            continue;
+        assert_int_equal(CALL(latin1CompareTo, REF(a), REF(b)).value.i, order);
         assert_int_equal(CALL(hasNegatives, REF(a), INT(0), INT(length)).value.i,
                          positives < length);
         assert_int_equal(CALL(countPositives, REF(a), INT(0), INT(length)).value.i, positives);
@@ -76,6 +86,8 @@ static void comparisons_match_plain_loops(UNUSED void **state)
 
 static void compressing_undoes_inflating(UNUSED void **state)
 {
+    if (!has_text_leaves())
+        skip();
     for (int32_t length = 1; length < 40; length++) {
         Ref narrow = random_bytes(1, 2 * length), wide = random_bytes(2, 2 * length);
         const uint8_t *bytes = ARRAY_DATA(uint8_t, narrow);

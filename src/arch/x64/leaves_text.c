@@ -12,14 +12,19 @@ typedef struct {
     Coder coder;
 } Chars;
 
-/* UTF-16 may lie in a char[] or a byte[]. */
-static ALWAYS_INLINE Chars text_in(Ref array, int64_t start, int64_t length, Coder coder)
+/* The coder of the array's own elements tells a char[] from a byte[], which may hold either. */
+static ALWAYS_INLINE Chars text_among(Coder elements, Ref array, int64_t start, int64_t length,
+                                      Coder coder)
 {
-    bool is_inside = !ref_is_null(array) && (start | length) >= 0 &&
-                     (start + length) << coder <= (int64_t)array_length(array)
-                                                      << object_class(array)->element_log2;
+    int64_t width = 1 << (coder - elements);
+    bool is_inside = array_has_range(array, start * width, length * width);
     return (Chars){is_inside ? ARRAY_DATA(uint8_t, array) + (start << coder) : NULL, (size_t)length,
                    coder};
+}
+
+static ALWAYS_INLINE Chars text_in(Ref bytes, int64_t start, int64_t length, Coder coder)
+{
+    return text_among(LATIN1, bytes, start, length, coder);
 }
 
 static ALWAYS_INLINE Chars whole_text(Ref bytes, Coder coder)
@@ -216,15 +221,27 @@ LEAF(hasNegatives)
 /* ---- Conversion. The arguments are two arrays, each with a start, and a count. A step is as many
  * characters as a piece has bytes, and the last may overlap the one before. ---- */
 
-VECTORIZED LeafResult widen(const Slot *arguments)
+VECTORIZED void widen_few(Chars from, uint16_t *to)
+{
+    enum { HALF = PIECE / 2 };
+    if (from.length < HALF) {
+        for (size_t i = 0; i < from.length; i++)
+            to[i] = char_at(from, i);
+        return;
+    }
+    size_t last = from.length - HALF;
+    _mm_storeu_si128((__m128i *)to, _mm_cvtepu8_epi16(_mm_loadu_si64(from.data)));
+    _mm_storeu_si128((__m128i *)(to + last), _mm_cvtepu8_epi16(_mm_loadu_si64(from.data + last)));
+}
+
+VECTORIZED LeafResult widen(const Slot *arguments, Coder elements)
 {
     Chars from = text_in(ARG(0).ref, ARG(1).i, ARG(4).i, LATIN1);
-    uint16_t *to = (uint16_t *)text_in(ARG(2).ref, ARG(3).i, ARG(4).i, UTF16).data;
+    uint16_t *to = (uint16_t *)text_among(elements, ARG(2).ref, ARG(3).i, ARG(4).i, UTF16).data;
     if (!from.data || !to)
         return DECLINED;
     if (from.length < PIECE) {
-        for (size_t i = 0; i < from.length; i++)
-            to[i] = char_at(from, i);
+        widen_few(from, to);
         return give_void();
     }
     size_t last = from.length - PIECE;
@@ -235,12 +252,8 @@ VECTORIZED LeafResult widen(const Slot *arguments)
     return give_void();
 }
 
-TEXT_LEAF(inflateToChars, widen(arguments))
-
-LEAF(inflateToBytes)
-{
-    return leaf_inflateToChars(self, arguments);
-}
+TEXT_LEAF(inflateToChars, widen(arguments, UTF16))
+TEXT_LEAF(inflateToBytes, widen(arguments, LATIN1))
 
 VECTORIZED bool narrow_step(Chars from, uint8_t *to, size_t index, uint16_t greatest)
 {
@@ -253,9 +266,9 @@ VECTORIZED bool narrow_step(Chars from, uint8_t *to, size_t index, uint16_t grea
 }
 
 /* Gives how many characters came before the first one above `greatest`. */
-VECTORIZED LeafResult narrow(const Slot *arguments, uint16_t greatest)
+VECTORIZED LeafResult narrow(const Slot *arguments, Coder elements, uint16_t greatest)
 {
-    Chars from = text_in(ARG(0).ref, ARG(1).i, ARG(4).i, UTF16);
+    Chars from = text_among(elements, ARG(0).ref, ARG(1).i, ARG(4).i, UTF16);
     uint8_t *to = bytes_in(ARG(2).ref, ARG(3).i, ARG(4).i);
     if (!from.data || !to)
         return DECLINED;
@@ -272,23 +285,17 @@ VECTORIZED LeafResult narrow(const Slot *arguments, uint16_t greatest)
     return give_int((int32_t)i);
 }
 
-TEXT_LEAF(encodeAscii, narrow(arguments, INT8_MAX))
-TEXT_LEAF(encodeLatin1Chars, narrow(arguments, UINT8_MAX))
-
-LEAF(encodeLatin1Bytes)
-{
-    return leaf_encodeLatin1Chars(self, arguments);
-}
+TEXT_LEAF(encodeAscii, narrow(arguments, UTF16, INT8_MAX))
+TEXT_LEAF(encodeLatin1Chars, narrow(arguments, UTF16, UINT8_MAX))
+TEXT_LEAF(encodeLatin1Bytes, narrow(arguments, LATIN1, UINT8_MAX))
 
 /* Releases differ in what they return for a character above 255, so that is left to the library,
  * which writes the same prefix again. */
-LEAF(compressChars)
+VECTORIZED LeafResult compress(const Slot *arguments, Coder elements)
 {
-    LeafResult count = leaf_encodeLatin1Chars(self, arguments);
+    LeafResult count = narrow(arguments, elements, UINT8_MAX);
     return count.value.i == ARG(4).i ? count : DECLINED;
 }
 
-LEAF(compressBytes)
-{
-    return leaf_compressChars(self, arguments);
-}
+TEXT_LEAF(compressChars, compress(arguments, UTF16))
+TEXT_LEAF(compressBytes, compress(arguments, LATIN1))

@@ -21,6 +21,38 @@ static void require_range(Parser *p, Node **array, Node **position, Node *count)
     require(p, TEST_NOT_GT, count, room);
 }
 
+static Address unit_address(Parser *p, Node **array_and_position, JavaType unit, int32_t offset)
+{
+    /* The test of the count is not among the access's inputs. */
+    Address address =
+        element_address(TYPE_BYTE, array_and_position[0], emit_pinned(p, array_and_position[1]));
+    address.access.type = unit;
+    address.access.offset += offset;
+    return address;
+}
+
+/* A few bytes, such as a constant text's, are moved as two units that may overlap. */
+static bool emit_short_copy(Parser *p, const Class *cls, Node **inputs)
+{
+    static const JavaType units[] = {TYPE_BYTE, TYPE_SHORT, TYPE_INT, TYPE_LONG};
+    const Node *count = inputs[COPY_COUNT];
+    if (cls->element_type != TYPE_BYTE || !node_is_known(count) || count->facts.min < 0 ||
+        count->facts.min > 2 * (int64_t)sizeof(int64_t))
+        return false;
+    int32_t size = (int32_t)count->facts.min;
+    if (size == 0)
+        return true;
+    int log2 = MIN(31 - __builtin_clz((uint32_t)size), (int)COUNT_OF(units) - 1);
+    int32_t last = size - (1 << log2);
+    Node *head = emit_load(p, unit_address(p, inputs + COPY_SOURCE, units[log2], 0));
+    if (last > 0) {
+        Node *tail = emit_load(p, unit_address(p, inputs + COPY_SOURCE, units[log2], last));
+        emit_store(p, unit_address(p, inputs + COPY_TARGET, units[log2], last), tail);
+    }
+    emit_store(p, unit_address(p, inputs + COPY_TARGET, units[log2], 0), head);
+    return true;
+}
+
 static void emit_copy_of(Parser *p, const Class *cls, Node **inputs)
 {
     Node *copy = node_new(p->graph, IR_COPY, KIND_VOID, COPY_INPUT_COUNT);
@@ -42,7 +74,8 @@ bool expand_array_copy(Parser *p, Call *call)
         require(p, TEST_NOT_LT, inputs[COPY_COUNT], int_constant(p, 0));
     require_range(p, &inputs[COPY_SOURCE], &inputs[COPY_SOURCE + 1], count);
     require_range(p, &inputs[COPY_TARGET], &inputs[COPY_TARGET + 1], count);
-    emit_copy_of(p, cls, inputs);
+    if (!emit_short_copy(p, cls, inputs))
+        emit_copy_of(p, cls, inputs);
     add_path(p, &call->results, NULL);
     return true;
 }

@@ -258,10 +258,12 @@ static Alias written_by_leaf(const Call *call)
         return cls && class_is_array(cls) ? alias_of_array(cls->element_type) : ALIAS_ANY;
     }
     case INTRINSIC_inflateToChars:
+    case INTRINSIC_utf16GetChars:
         return alias_of_array(TYPE_CHAR);
     case INTRINSIC_inflateToBytes:
     case INTRINSIC_compressChars:
     case INTRINSIC_compressBytes:
+    case INTRINSIC_encodeAscii ... INTRINSIC_base64Decode:
         return alias_of_array(TYPE_BYTE);
     case INTRINSIC_hashCode:
     case INTRINSIC_identityHashCode:
@@ -269,6 +271,7 @@ static Alias written_by_leaf(const Call *call)
     case INTRINSIC_getSuperclass:
     case INTRINSIC_equalBytes ... INTRINSIC_vectorizedMismatch:
     case INTRINSIC_latin1Equals ... INTRINSIC_latin1IndexOfChar:
+    case INTRINSIC_utf16CompareTo ... INTRINSIC_utf16IndexOfChar:
     case INTRINSIC_hasNegatives:
     case INTRINSIC_countPositives:
     case INTRINSIC_vectorizedHashCode:

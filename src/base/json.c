@@ -4,21 +4,11 @@
 
 #include "base/utf8.h"
 
-/* Only plain UTF-8 has sequences of four bytes. */
-static uint32_t next_character(const char **cursor, const char *end)
-{
-    const uint8_t *at = (const uint8_t *)*cursor;
-    if ((at[0] & 0xf8) != 0xf0 || end - *cursor < 4)
-        return utf8_next(cursor, end);
-    *cursor += 4;
-    return (at[0] & 7u) << 18 | (at[1] & 0x3fu) << 12 | (at[2] & 0x3fu) << 6 | (at[3] & 0x3fu);
-}
-
 static void put_quoted(FILE *file, const char *text)
 {
     putc_unlocked('"', file);
     for (const char *end = text + strlen(text); text < end;) {
-        uint32_t character = next_character(&text, end);
+        uint32_t character = utf8_next_character(&text, end);
         if (character > 0xffff)
             fprintf(file, "\\u%04x\\u%04x", 0xd7c0 + (character >> 10),
                     0xdc00 + (character & 0x3ff));

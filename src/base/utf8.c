@@ -126,3 +126,53 @@ size_t utf8_from_latin1(const uint8_t *units, size_t count, char *text)
     text[size] = '\0';
     return size;
 }
+
+enum { HIGH_SURROGATE = 0xd800, LOW_SURROGATE = 0xdc00, SURROGATE_MASK = 0x3ff };
+enum { FIRST_SUPPLEMENTARY = 0x10000, LAST_CHARACTER = 0x10ffff };
+
+uint32_t utf8_next_character(const char **cursor, const char *end)
+{
+    const uint8_t *at = (const uint8_t *)*cursor;
+    if ((at[0] & 0xf8) == 0xf0 && end - *cursor >= 4 && is_continuation(at[1]) &&
+        is_continuation(at[2]) && is_continuation(at[3])) {
+        *cursor += 4;
+        uint32_t character =
+            (at[0] & 7U) << 18 | (at[1] & 0x3fU) << 12 | (at[2] & 0x3fU) << 6 | (at[3] & 0x3fU);
+        return MIN(character, LAST_CHARACTER);
+    }
+    uint32_t unit = utf8_next(cursor, end);
+    const char *after = *cursor;
+    if ((unit & ~SURROGATE_MASK) != HIGH_SURROGATE || after == end)
+        return unit;
+    uint32_t low = utf8_next(&after, end);
+    if ((low & ~SURROGATE_MASK) != LOW_SURROGATE)
+        return unit;
+    *cursor = after;
+    return FIRST_SUPPLEMENTARY + ((unit & SURROGATE_MASK) << 10 | (low & SURROGATE_MASK));
+}
+
+void utf8_append_character(Text *out, uint32_t character, Utf8Form form)
+{
+    char bytes[2 * 3 + 1] = {0};
+    if (character < FIRST_SUPPLEMENTARY) {
+        utf8_from_utf16(&(uint16_t){(uint16_t)character}, 1, bytes);
+    } else if (form == UTF8_MODIFIED) {
+        uint16_t pair[] = {(uint16_t)(HIGH_SURROGATE + ((character - FIRST_SUPPLEMENTARY) >> 10)),
+                           (uint16_t)(LOW_SURROGATE + (character & SURROGATE_MASK))};
+        utf8_from_utf16(pair, COUNT_OF(pair), bytes);
+    } else {
+        bytes[0] = (char)(0xf0 | character >> 18);
+        for (int i = 1; i < 4; i++)
+            bytes[i] = (char)(0x80 | (character >> (18 - 6 * i) & 0x3f));
+    }
+    text_append(out, bytes);
+}
+
+void utf8_recode(Text *out, const char *text, Utf8Form form)
+{
+    const char *end = text + strlen(text);
+    size_t plain = plain_prefix(text, (size_t)(end - text));
+    text_append_n(out, text, plain);
+    for (text += plain; text < end;)
+        utf8_append_character(out, utf8_next_character(&text, end), form);
+}

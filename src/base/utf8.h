@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include "base/base.h"
+#include "base/text.h"
 
 /* `allow_overlong` accepts units encoded in more bytes than they need. */
 bool utf8_is_valid(const char *text, size_t size, bool allow_overlong);
@@ -26,3 +26,14 @@ size_t utf8_size_of_latin1(const uint8_t *units, size_t count);
 /* Write the encoding and then a NUL, and return the size without it. */
 size_t utf8_from_utf16(const uint16_t *units, size_t count, char *text);
 size_t utf8_from_latin1(const uint8_t *units, size_t count, char *text);
+
+/* Plain UTF-8, which files and terminals use, gives a character beyond U+FFFF four bytes. */
+typedef enum { UTF8_MODIFIED, UTF8_PLAIN } Utf8Form;
+
+/* As utf8_next, but for a whole character, in either form. */
+uint32_t utf8_next_character(const char **cursor, const char *end);
+
+void utf8_append_character(Text *out, uint32_t character, Utf8Form form);
+
+/* Appends text of either form in the one that is asked for. */
+void utf8_recode(Text *out, const char *text, Utf8Form form);

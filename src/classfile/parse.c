@@ -1,5 +1,6 @@
 /* The ClassFile structure (JVMS 4.1), its fields (4.5) and its methods (4.6). */
 #include "base/hash.h"
+#include "classfile/examine.h"
 #include "classfile/parser.h"
 
 #define CLASS_MAGIC 0xcafebabeu
@@ -24,6 +25,14 @@ void parser_fail(Parser *parser, const char *format, ...)
     va_end(arguments);
     parser_abort(parser, ERROR_CLASS_FORMAT, "%s in class file %s", parser->error->message,
                  parser->class_name);
+}
+
+void parser_fail_short(Parser *parser)
+{
+    const ClassImage *image = parser->image;
+    if (!image || parser->end == image_at(image, image->file + image->file_size))
+        parser->fault = parser->end;
+    parser_abort(parser, ERROR_CLASS_FORMAT, "Truncated class file");
 }
 
 void parser_keys_reset(Parser *parser, size_t count)
@@ -105,8 +114,10 @@ static void start_draft(Parser *parser, Bytes file)
     uint32_t magic = parser_u4(parser);
     uint16_t minor = parser_u2(parser);
     uint16_t major = parser_u2(parser);
-    if (magic != CLASS_MAGIC)
+    if (magic != CLASS_MAGIC) {
+        parser->fault = file.data;
         parser_fail(parser, "Incompatible magic value %u", magic);
+    }
     check_version(parser, major, minor);
     uint16_t pool_count = parser_u2(parser);
     if (pool_count == 0)
@@ -205,7 +216,7 @@ static void parse_hierarchy(Parser *parser)
 
     bool is_root = strcmp(parser->class_name, "java/lang/Object") == 0;
     image->super_class = parser_u2(parser);
-    if (image->super_class || !is_root)
+    if (image->super_class || !(is_root || image->access & ACC_MODULE))
         expect_plain_class(parser, image->super_class, "superclass");
     if (image->access & ACC_INTERFACE &&
         (is_root || strcmp(image_super_name(image), "java/lang/Object") != 0))
@@ -283,10 +294,11 @@ static void parse_class(Parser *parser)
 {
     ClassImage *image = parser->image;
     uint16_t flags = parse_pool_entries(parser);
-    if (!parser->module_tag)
+    bool is_module = parser->accepts_modules && flags & ACC_MODULE && parser_is_since(parser, 9);
+    if (is_module || !parser->module_tag)
         parse_check_pool(parser);
-    image->access = parse_class_flags(parser, flags, ACC_CLASS_FLAGS);
-    if (parser->module_tag)
+    image->access = is_module ? ACC_MODULE : parse_class_flags(parser, flags, ACC_CLASS_FLAGS);
+    if (parser->module_tag && !is_module)
         parser_fail(parser, "Unknown constant tag %u", parser->module_tag);
 
     parse_hierarchy(parser);
@@ -295,8 +307,10 @@ static void parse_class(Parser *parser)
     parse_class_attributes(parser);
     if (parser->bootstraps_needed > image->bootstrap_count)
         parser_fail(parser, "Missing bootstrap method %u", parser->bootstraps_needed - 1);
-    if (parser->at != parser->end)
+    if (parser->at != parser->end) {
+        parser->fault = parser->at;
         parser_fail(parser, "Extra bytes at the end");
+    }
 }
 
 /* Joins the draft and its tables in one block. */
@@ -344,4 +358,41 @@ const ClassImage *classfile_parse(Arena *arena, Bytes file, const ParseOptions *
     const ClassImage *image = parse_or_null(&parser, arena, file);
     arena_release(&parser.scratch);
     return image;
+}
+
+static uint32_t fault_offset(const Parser *parser, Bytes file)
+{
+    const ClassImage *draft = parser->image;
+    const uint8_t *fault =
+        parser->fault ? parser->fault : parser->at - (parser->at > file.data || draft);
+    if (!draft)
+        return (uint32_t)(fault - file.data);
+    if (!parser->fault && parser->checked_entry > 0 && parser->checked_entry < draft->pool_count)
+        fault = image_entry(draft, parser->checked_entry);
+    return (uint32_t)(fault - image_at(draft, draft->file));
+}
+
+Examination classfile_examine(Arena *arena, Bytes file)
+{
+    enum { MAJOR_OFFSET = 6 };
+    Examination found = {0};
+    ParseOptions options = {
+        .newest_major = file.size >= MAJOR_OFFSET + 2 ? load_be16(file.data + MAJOR_OFFSET) : 0,
+        .preview_enabled = true,
+    };
+    Parser parser = {.at = file.data,
+                     .end = file.data + file.size,
+                     .options = &options,
+                     .class_name = "<Unknown>",
+                     .accepts_modules = true,
+                     .error = &found.error};
+    found.pool = found.image = parse_or_null(&parser, arena, file);
+    if (!found.image) {
+        const ClassImage *draft = parser.image;
+        found.fault_offset = fault_offset(&parser, file);
+        if (draft && parser.checked_entry == draft->pool_count)
+            found.pool = arena_copy(arena, draft, draft->file + draft->file_size);
+    }
+    arena_release(&parser.scratch);
+    return found;
 }

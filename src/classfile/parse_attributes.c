@@ -272,8 +272,10 @@ static void parse_attributes(Parser *parser, Owner *owner)
         parser->end = parser->at;
         parser->at = contents;
         parse_contents(parser, owner, kind);
-        if (parser->at != parser->end)
+        if (parser->at != parser->end) {
+            parser->fault = contents - 1;
             parser_fail(parser, "Wrong %s attribute length", attribute_name(kind));
+        }
         parser->end = outer_end;
     }
 }

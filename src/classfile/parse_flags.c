@@ -56,11 +56,19 @@ static bool field_flags_are_legal(const Parser *parser, uint16_t flags)
                                      !(flags & (ACC_TRANSIENT | since_java_5(parser, ACC_ENUM))));
 }
 
+/* A member's flags are judged once its name and descriptor, which follow them, have been read. */
+static _Noreturn COLD void fail_member(Parser *parser, const char *kind, const char *name,
+                                       uint16_t flags)
+{
+    parser->fault = parser->at - 3 * sizeof(uint16_t);
+    parser_fail(parser, "%s %s has illegal modifiers 0x%X", kind, name, flags);
+}
+
 uint16_t parse_field_flags(Parser *parser, uint16_t flags, const char *name)
 {
     flags &= ACC_FIELD_FLAGS;
     if (!parser->options->trusted && !field_flags_are_legal(parser, flags))
-        parser_fail(parser, "Field %s has illegal modifiers 0x%X", name, flags);
+        fail_member(parser, "Field", name, flags);
     return flags;
 }
 
@@ -101,6 +109,6 @@ uint16_t parse_method_flags(Parser *parser, uint16_t flags, const char *name)
         parser_fail(parser, "Interface cannot have a method named <init>");
     flags &= ACC_METHOD_FLAGS;
     if (!parser->options->trusted && !method_flags_are_legal(parser, flags, is_constructor))
-        parser_fail(parser, "Method %s has illegal modifiers 0x%X", name, flags);
+        fail_member(parser, "Method", name, flags);
     return flags;
 }

@@ -35,12 +35,24 @@ static uint8_t take_and_clear(Parser *parser)
     return value;
 }
 
+static COLD const uint8_t *first_bad_character(const char *text, const char *end,
+                                               bool allow_overlong)
+{
+    for (const char *next = text;; text = next) {
+        utf8_next(&next, end);
+        if (!utf8_is_valid(text, (size_t)(next - text), allow_overlong))
+            return (const uint8_t *)text;
+    }
+}
+
 static void parse_utf8(Parser *parser, uint32_t length)
 {
     const char *text = (const char *)parser_take(parser, length);
     bool allow_overlong = parser->image->major_version <= LAST_MAJOR_WITH_OVERLONG_UTF8;
-    if (!parser->options->trusted && !utf8_is_valid(text, length, allow_overlong))
+    if (!parser->options->trusted && !utf8_is_valid(text, length, allow_overlong)) {
+        parser->fault = first_bad_character(text, text + length, allow_overlong);
         parser_fail(parser, "Illegal UTF8 string in constant pool");
+    }
 }
 
 uint16_t parse_pool_entries(Parser *parser)
@@ -122,6 +134,8 @@ static void check_leaf(Parser *parser, uint32_t index)
         parser_expect_text(parser, image_entry_item(image, index, 0), ROLE_CLASS_NAME);
         break;
     case CONSTANT_STRING:
+    case CONSTANT_MODULE:
+    case CONSTANT_PACKAGE:
         parser_expect(parser, image_entry_item(image, index, 0), CONSTANT_UTF8, "string");
         break;
     case CONSTANT_METHOD_TYPE:
@@ -209,8 +223,10 @@ static void check_composite(Parser *parser, uint32_t index)
 
 void parse_check_pool(Parser *parser)
 {
-    for (uint32_t index = 1; index < parser->image->pool_count; index++)
-        check_leaf(parser, index);
-    for (uint32_t index = 1; index < parser->image->pool_count; index++)
-        check_composite(parser, index);
+    uint32_t count = parser->image->pool_count;
+    for (uint32_t index = 1; index < count; index++)
+        check_leaf(parser, parser->checked_entry = index);
+    for (uint32_t index = 1; index < count; index++)
+        check_composite(parser, parser->checked_entry = index);
+    parser->checked_entry = count;
 }

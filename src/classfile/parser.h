@@ -28,6 +28,9 @@ typedef struct Parser {
     uint32_t *bootstraps;
     uint32_t bootstraps_needed; /* By the constant pool. */
     ConstantTag module_tag;     /* One that only a module descriptor may have, if any was seen. */
+    bool accepts_modules;
+    uint32_t checked_entry; /* The pool entry being checked; the pool's count once all are good. */
+    const uint8_t *fault;   /* Where a fault is, if that is not the byte last taken. */
     KeySet keys;
     Arena scratch;
     Error *error;
@@ -39,10 +42,12 @@ _Noreturn COLD PRINTF_LIKE(2, 3) void parser_fail(Parser *parser, const char *fo
 _Noreturn COLD PRINTF_LIKE(3, 4) void parser_abort(Parser *parser, ErrorKind kind,
                                                    const char *format, ...);
 
+_Noreturn COLD void parser_fail_short(Parser *parser);
+
 static inline const uint8_t *parser_take(Parser *parser, size_t size)
 {
     if (UNLIKELY(size > (size_t)(parser->end - parser->at)))
-        parser_abort(parser, ERROR_CLASS_FORMAT, "Truncated class file");
+        parser_fail_short(parser);
     parser->at += size;
     return parser->at - size;
 }

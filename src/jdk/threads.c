@@ -7,6 +7,7 @@
 #include "gc/limits.h"
 #include "jdk/natives.h"
 #include "link/loading.h"
+#include "model/inspect_upcalls.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
@@ -283,8 +284,10 @@ MAY_GC static void dispatch_uncaught(Thread *self)
     HANDLE_SCOPE(self);
     Handle exception = handle_new(self, exception_take(self));
     call_virtual(self, known_method(self, &thread_dispatch), (Handle){&self->object}, exception);
-    if (!exception_pending(self))
+    if (!exception_pending(self)) {
+        inspect_explain_uncaught(self, exception);
         return;
+    }
     AUTO_FREE char *thrown = class_external_name(object_class(exception_take(self)));
     AUTO_FREE char *name = jdk_thread_name(self->object);
     dprintf(STDERR_FILENO,

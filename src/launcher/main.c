@@ -147,6 +147,19 @@ static void insert_argument(const Jli *jli, JliList *arguments, size_t index, ch
     *slot = argument;
 }
 
+/* `inspect` and `check` are the VM's own, and take no part of java's command line. */
+static _Noreturn void run_tool(const Launch *launch)
+{
+    char path[PATH_MAX];
+    void *library = path_join(path, launch->vm_directory, "libjvm.so")
+                        ? dlopen(path, RTLD_LAZY | RTLD_GLOBAL)
+                        : NULL;
+    void (*run)(int argc, char **argv) = library ? dlsym(library, "JVM_RunIbrikTool") : NULL;
+    if (run)
+        run(launch->argc - 1, launch->argv + 1);
+    launcher_fail("cannot load the VM in %s: %s", launch->vm_directory, dlerror());
+}
+
 int main(int argc, char **argv)
 {
     static Launch launch;
@@ -160,6 +173,8 @@ int main(int argc, char **argv)
     char overlay[PATH_MAX];
     bool has_overlay = overlay_find(overlay, launch.jdk.path, launch.vm_directory, OVERLAY_FOR_RUN);
     Jli jli = jli_load(has_overlay ? overlay : launch.jdk.path);
+    if (argc > 1 && (strcmp(argv[1], "inspect") == 0 || strcmp(argv[1], "check") == 0))
+        run_tool(&launch);
 
     char vm_option[sizeof VM_OPTION + PATH_MAX];
     stpcpy(stpcpy(vm_option, VM_OPTION), launch.vm_directory);

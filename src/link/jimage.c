@@ -84,16 +84,10 @@ static uint32_t slot_of(const char *path, uint32_t seed)
     return (seed & INT32_MAX) % image.table_length;
 }
 
-/* The table is a perfect hash, so an absent path leads to some other resource's location. */
-static bool find_location(const char *path, Location *location)
+static bool read_location(uint64_t slot, Location *location)
 {
-    int32_t redirect;
     uint32_t offset;
     uint8_t bytes[COUNT_OF(location->at) * 9];
-    uint64_t slot = slot_of(path, HASH_MULTIPLIER);
-    if (!read_at(&redirect, sizeof redirect, sizeof(Header) + slot * sizeof redirect) || !redirect)
-        return false;
-    slot = redirect < 0 ? (uint32_t)(-1 - redirect) : slot_of(path, (uint32_t)redirect);
     if (!read_at(&offset, sizeof offset, image.offsets + slot * sizeof offset) ||
         !read_at(bytes, sizeof bytes, image.locations + offset))
         return false;
@@ -105,6 +99,17 @@ static bool find_location(const char *path, Location *location)
         i += 1 + length;
     }
     return false;
+}
+
+/* The table is a perfect hash, so an absent path leads to some other resource's location. */
+static bool find_location(const char *path, Location *location)
+{
+    int32_t redirect;
+    uint64_t slot = slot_of(path, HASH_MULTIPLIER);
+    if (!read_at(&redirect, sizeof redirect, sizeof(Header) + slot * sizeof redirect) || !redirect)
+        return false;
+    slot = redirect < 0 ? (uint32_t)(-1 - redirect) : slot_of(path, (uint32_t)redirect);
+    return read_location(slot, location);
 }
 
 static bool string_equals(Arena *arena, uint64_t offset, const char *text, size_t length)
@@ -156,6 +161,31 @@ bool jimage_read_class(Arena *arena, const char *module, const char *name, Bytes
         return error_set(error, ERROR_IO, "cannot read %s from %s", path, image.path);
     *bytes = (Bytes){data, size};
     return !packed_size || unpack(arena, path, bytes, error);
+}
+
+/* From the mapping. Empty if it does not lie among the strings. */
+static const char *string_at(uint64_t offset)
+{
+    uint64_t size = image.data - image.strings;
+    const char *strings = (const char *)image.mapping.bytes.data + image.strings;
+    return offset < size && memchr(strings + offset, '\0', size - offset) ? strings + offset : "";
+}
+
+bool jimage_for_each_class(JimageVisitor *visit, void *context, Error *error)
+{
+    if (!open_image(error) || !map_image(error))
+        return false;
+    for (uint32_t slot = 0; slot < image.table_length; slot++) {
+        Location location = {0};
+        if (!read_location(slot, &location))
+            return error_set(error, ERROR_IO, "the index of %s is damaged", image.path);
+        const char *package = string_at(location.at[AT_PARENT]);
+        if (!*package || strcmp(string_at(location.at[AT_EXTENSION]), "class") != 0)
+            continue;
+        AUTO_FREE char *name = text_format("%s/%s", package, string_at(location.at[AT_BASE]));
+        visit(name, context);
+    }
+    return true;
 }
 
 Bytes jimage_mapping(const char *path)

@@ -14,5 +14,9 @@
 MUST_USE bool jimage_read_class(Arena *arena, const char *module, const char *name, Bytes *bytes,
                                 Error *error);
 
+/* Visits the name of each class of each module, but no module descriptor. */
+typedef void JimageVisitor(const char *name, void *context);
+MUST_USE bool jimage_for_each_class(JimageVisitor *visit, void *context, Error *error);
+
 /* The whole file, mapped, for the class library's own reader. Empty unless `path` is that file. */
 Bytes jimage_mapping(const char *path);

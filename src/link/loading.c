@@ -6,6 +6,7 @@
 #include "link/constraints.h"
 #include "link/modules.h"
 #include "link/state.h"
+#include "link/tools.h"
 #include "model/cache_upcalls.h"
 #include "model/events.h"
 #include "runtime/call.h"
@@ -205,9 +206,19 @@ static Class *search_built_in_loader(Thread *self, Loader *loader, Handle object
     return cls;
 }
 
+static ClassFinder *tools_finder;
+
+void link_set_finder(ClassFinder *finder)
+{
+    tools_finder = finder;
+}
+
 static Class *search_user_loader(Thread *self, Loader *loader, const char *name)
 {
     HANDLE_SCOPE(self);
+    Class *found;
+    if (UNLIKELY(tools_finder) && tools_finder(self, loader, name, &found))
+        return found ? link_record(self, loader, found) : NULL;
     Handle object = handle_new(self, handle_get(loader->object));
     if (loader->permanent)
         return search_built_in_loader(self, loader, object, name);

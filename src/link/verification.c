@@ -7,9 +7,9 @@
  */
 #include "link/access.h"
 #include "link/state.h"
+#include "link/tools.h"
 #include "model/cache_upcalls.h"
 #include "runtime/exceptions.h"
-#include "verify/verify.h"
 
 typedef struct {
     Thread *self;
@@ -74,11 +74,26 @@ static bool host_is_protected_elsewhere(void *context, VerifyClass handle, const
     return false;
 }
 
+static VerifyHost host_of(Verification *verification)
+{
+    return (VerifyHost){verification, verification->cls, host_load, host_describe,
+                        host_is_protected_elsewhere};
+}
+
+void link_watch_verification(Thread *self, Class *cls, const ClassImage *image,
+                             const VerifyWatcher *watcher)
+{
+    Verification verification = {.self = self, .cls = cls};
+    VerifyHost host = host_of(&verification);
+    verify_watched(image, &host, watcher);
+    arena_release(&verification.arena);
+}
+
 static NOINLINE bool run_verifier(Thread *self, Class *cls, const ClassImage *image)
 {
     Verification verification = {.self = self, .cls = cls};
     add_traits(&verification, cls);
-    VerifyHost host = {&verification, cls, host_load, host_describe, host_is_protected_elsewhere};
+    VerifyHost host = host_of(&verification);
     Error error;
     bool verified = verify_class(image, &host, &error);
     if (!verified)

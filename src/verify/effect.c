@@ -484,6 +484,9 @@ static void flow_to_handlers(Verifier *verifier, bool this_is_uninitialized, Flo
 
 void effect_apply(Verifier *verifier, const Instruction *instruction, FlowTo *flow_to, void *pass)
 {
+    if (UNLIKELY(verifier->watcher))
+        verifier_show_frame(verifier);
+
     /* The handlers need another look only if the locals, or the handlers in force, are new. */
     bool was_uninitialized = verifier->frame.this_is_uninitialized;
     if (verifier->locals_changed || verifier->marks[instruction->bci] & MARK_TRY_START)

@@ -10,7 +10,7 @@
 
 #include "base/vector.h"
 #include "classfile/bytecode.h"
-#include "verify/verify.h"
+#include "verify/watch.h"
 
 /* A verification type (JVMS 4.10.1.2): a kind in the low bits, and above them a name's number or a
  * bci. Names are interned, so equal types are equal numbers. A long or double takes two slots, in
@@ -110,6 +110,7 @@ enum {
 typedef struct Verifier {
     const ClassImage *image;
     const VerifyHost *host;
+    const VerifyWatcher *watcher; /* Or NULL. */
     bool is_inferring;
     bool failure_is_final; /* Inference may not overrule it. */
     VECTOR(TypeName) names;
@@ -135,6 +136,9 @@ typedef struct Verifier {
 _Noreturn COLD PRINTF_LIKE(2, 3) void verifier_fail(Verifier *verifier, const char *format, ...);
 _Noreturn COLD PRINTF_LIKE(3, 4) void verifier_abort(Verifier *verifier, ErrorKind kind,
                                                      const char *format, ...);
+
+/* Tells the watcher of the current frame. */
+COLD void verifier_show_frame(Verifier *verifier);
 
 /* The cost of verification can be the product of a method's sizes, so what exceeds the linear is
  * counted, and a class that goes past these limits is refused. */

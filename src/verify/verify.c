@@ -49,12 +49,12 @@ static void verify_method(Verifier *verifier, const MethodInfo *method)
         typecheck_method(verifier);
 }
 
-static void verify_methods(Verifier *verifier)
+static void verify_methods(Verifier *verifier, uint32_t first, uint32_t end)
 {
     /* Marking after a first allocation keeps one chunk from method to method. */
     CHECK(ARENA_NEW(&verifier->method_arena, char));
     ArenaMark start = arena_mark(&verifier->method_arena);
-    for (uint32_t i = 0; i < verifier->image->method_count; i++) {
+    for (uint32_t i = first; i < end; i++) {
         const MethodInfo *method = image_method(verifier->image, i);
         if (method->code_length > 0) {
             verify_method(verifier, method);
@@ -63,31 +63,101 @@ static void verify_methods(Verifier *verifier)
     }
 }
 
-static NOINLINE bool try_verify(Verifier *verifier, bool is_inferring)
+static NOINLINE bool try_verify(Verifier *verifier, bool is_inferring, uint32_t first, uint32_t end)
 {
     if (setjmp(verifier->on_error))
         return false;
     verifier->is_inferring = is_inferring;
-    verify_methods(verifier);
+    verify_methods(verifier, first, end);
     return true;
+}
+
+static bool verify_range(Verifier *verifier, uint32_t first, uint32_t end)
+{
+    uint16_t version = verifier->image->major_version;
+    verifier->failure_is_final = false;
+    bool verified = try_verify(verifier, version < MAJOR_VERSION_OF(6), first, end);
+    /* JVMS 4.10 allows this second chance to version 50 alone. */
+    if (!verified && version == MAJOR_VERSION_OF(6) && !verifier->failure_is_final) {
+        verifier->error->kind = ERROR_NONE;
+        verified = try_verify(verifier, true, first, end);
+    }
+    arena_release(&verifier->method_arena);
+    return verified;
+}
+
+static void start_class(Verifier *verifier)
+{
+    const ClassImage *image = verifier->image;
+    verifier->pool_types = ARENA_ARRAY(&verifier->class_arena, PoolType, image->pool_count);
+    verifier->current_class = vtype_of_name(verifier, image_name(image));
+    verifier->names.items[vtype_detail(verifier->current_class)].loaded = verifier->host->current;
+    verifier->object = vtype_of_name(verifier, "java/lang/Object");
+    verifier->throwable = vtype_of_name(verifier, "java/lang/Throwable");
 }
 
 bool verify_class(const ClassImage *image, const VerifyHost *host, Error *error)
 {
     Verifier verifier = {.image = image, .host = host, .error = error};
-    verifier.pool_types = ARENA_ARRAY(&verifier.class_arena, PoolType, image->pool_count);
-    verifier.current_class = vtype_of_name(&verifier, image_name(image));
-    verifier.names.items[vtype_detail(verifier.current_class)].loaded = host->current;
-    verifier.object = vtype_of_name(&verifier, "java/lang/Object");
-    verifier.throwable = vtype_of_name(&verifier, "java/lang/Throwable");
-
-    bool verified = try_verify(&verifier, image->major_version < MAJOR_VERSION_OF(6));
-    /* JVMS 4.10 allows this second chance to version 50 alone. */
-    if (!verified && image->major_version == MAJOR_VERSION_OF(6) && !verifier.failure_is_final) {
-        error->kind = ERROR_NONE;
-        verified = try_verify(&verifier, true);
-    }
-    arena_release(&verifier.method_arena);
+    start_class(&verifier);
+    bool verified = verify_range(&verifier, 0, image->method_count);
     arena_release(&verifier.class_arena);
     return verified;
+}
+
+/* ---- With a watcher ---- */
+
+static const char *name_slot(Verifier *verifier, VType type)
+{
+    switch (vtype_kind(type)) {
+    case VT_INT:
+        return "int";
+    case VT_SECOND_HALF:
+        return "-";
+    case VT_UNINITIALIZED:
+    case VT_RETURN_ADDRESS: {
+        AUTO_FREE char *name =
+            text_format("%s(%u)", vtype_describe(verifier, type), vtype_detail(type));
+        return arena_strdup(&verifier->class_arena, name);
+    }
+    default:
+        return vtype_describe(verifier, type);
+    }
+}
+
+static VerifySlots name_slots(Verifier *verifier, const VType *types, uint32_t count)
+{
+    VerifySlots slots = {ARENA_ARRAY(&verifier->class_arena, const char *, count), count};
+    for (uint32_t i = 0; i < count; i++)
+        slots.names[i] = name_slot(verifier, types[i]);
+    return slots;
+}
+
+void verifier_show_frame(Verifier *verifier)
+{
+    const Frame *frame = &verifier->frame;
+    verifier_charge(verifier, frame->local_count);
+    uint32_t local_count = frame->local_count;
+    while (local_count > 0 && frame->locals[local_count - 1] == VT_TOP)
+        local_count--;
+    ArenaMark mark = arena_mark(&verifier->class_arena);
+    VerifySlots locals = name_slots(verifier, frame->locals, local_count);
+    VerifySlots stack = name_slots(verifier, frame->stack, frame->stack_size);
+    const VerifyWatcher *watcher = verifier->watcher;
+    bool goes_on =
+        watcher->reached(watcher->context, verifier->method, verifier->bci, locals, stack);
+    arena_rewind(&verifier->class_arena, mark);
+    if (!goes_on)
+        verifier_fail(verifier, "The frames are too many to show");
+}
+
+void verify_watched(const ClassImage *image, const VerifyHost *host, const VerifyWatcher *watcher)
+{
+    Error error;
+    Verifier verifier = {.image = image, .host = host, .watcher = watcher, .error = &error};
+    start_class(&verifier);
+    for (uint32_t i = 0; i < image->method_count; i++)
+        if (!verify_range(&verifier, i, i + 1))
+            watcher->failed(watcher->context, image_method(image, i), &error);
+    arena_release(&verifier.class_arena);
 }

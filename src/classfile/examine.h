@@ -1,0 +1,14 @@
+/* examine.h - the parser, for tools: it says where a fault is, and keeps what it had read.
+ * Unlike classfile_parse, it accepts module descriptors, previews and versions yet to come. */
+#pragma once
+
+#include "classfile/image.h"
+
+typedef struct {
+    const ClassImage *image; /* NULL after a fault */
+    const ClassImage *pool;  /* an image of which only the constants are sure; NULL if not they */
+    Error error;
+    uint32_t fault_offset; /* of a byte of the item at fault, or the size of a file cut short */
+} Examination;
+
+Examination classfile_examine(Arena *arena, Bytes file);

@@ -5,6 +5,7 @@
 
 #define CLASS_MAGIC 0xcafebabeu
 #define LARGEST_FILE GB
+#define IN_CLASS_FILE " in class file "
 
 enum { OLDEST_MAJOR = 45, PREVIEW_MINOR = 0xffff, FILE_HEADER_SIZE = 10 };
 
@@ -23,7 +24,7 @@ void parser_fail(Parser *parser, const char *format, ...)
     va_start(arguments, format);
     error_vset(parser->error, ERROR_CLASS_FORMAT, format, arguments);
     va_end(arguments);
-    parser_abort(parser, ERROR_CLASS_FORMAT, "%s in class file %s", parser->error->message,
+    parser_abort(parser, ERROR_CLASS_FORMAT, "%s" IN_CLASS_FILE "%s", parser->error->message,
                  parser->class_name);
 }
 
@@ -33,6 +34,22 @@ void parser_fail_short(Parser *parser)
     if (!image || parser->end == image_at(image, image->file + image->file_size))
         parser->fault = parser->end;
     parser_abort(parser, ERROR_CLASS_FORMAT, "Truncated class file");
+}
+
+/* The contents of the pool entry that is being checked, or NULL. */
+static const uint8_t *entry_being_checked(const Parser *parser)
+{
+    uint32_t index = parser->checked_entry;
+    return index > 0 && index < parser->image->pool_count ? image_entry(parser->image, index)
+                                                          : NULL;
+}
+
+void parser_fail_index(Parser *parser, uint16_t index, const char *use)
+{
+    const uint8_t *entry = entry_being_checked(parser);
+    if (entry && load_be16(entry) != index)
+        parser->fault = entry + constant_size(image_tag(parser->image, parser->checked_entry)) - 1;
+    parser_fail(parser, "Invalid constant pool index %u for %s", index, use);
 }
 
 void parser_keys_reset(Parser *parser, size_t count)
@@ -362,14 +379,9 @@ const ClassImage *classfile_parse(Arena *arena, Bytes file, const ParseOptions *
 
 static uint32_t fault_offset(const Parser *parser, Bytes file)
 {
-    const ClassImage *draft = parser->image;
-    const uint8_t *fault =
-        parser->fault ? parser->fault : parser->at - (parser->at > file.data || draft);
-    if (!draft)
-        return (uint32_t)(fault - file.data);
-    if (!parser->fault && parser->checked_entry > 0 && parser->checked_entry < draft->pool_count)
-        fault = image_entry(draft, parser->checked_entry);
-    return (uint32_t)(fault - image_at(draft, draft->file));
+    const uint8_t *start = parser->image ? image_at(parser->image, parser->image->file) : file.data;
+    const uint8_t *fault = parser->fault ? parser->fault : entry_being_checked(parser);
+    return (uint32_t)(fault ? fault - start : MAX(parser->at - start - 1, 0));
 }
 
 Examination classfile_examine(Arena *arena, Bytes file)
@@ -383,13 +395,16 @@ Examination classfile_examine(Arena *arena, Bytes file)
     Parser parser = {.at = file.data,
                      .end = file.data + file.size,
                      .options = &options,
-                     .class_name = "<Unknown>",
+                     .class_name = "The class",
                      .accepts_modules = true,
                      .error = &found.error};
     found.pool = found.image = parse_or_null(&parser, arena, file);
     if (!found.image) {
         const ClassImage *draft = parser.image;
         found.fault_offset = fault_offset(&parser, file);
+        char *naming = strstr(found.error.message, IN_CLASS_FILE);
+        if (naming)
+            *naming = '\0';
         if (draft && parser.checked_entry == draft->pool_count)
             found.pool = arena_copy(arena, draft, draft->file + draft->file_size);
     }

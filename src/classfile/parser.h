@@ -43,6 +43,7 @@ _Noreturn COLD PRINTF_LIKE(3, 4) void parser_abort(Parser *parser, ErrorKind kin
                                                    const char *format, ...);
 
 _Noreturn COLD void parser_fail_short(Parser *parser);
+_Noreturn COLD void parser_fail_index(Parser *parser, uint16_t index, const char *use);
 
 static inline const uint8_t *parser_take(Parser *parser, size_t size)
 {
@@ -78,7 +79,7 @@ static inline uint16_t parser_expect(Parser *parser, uint16_t index, ConstantTag
                                      const char *use)
 {
     if (UNLIKELY(image_tag(parser->image, index) != tag))
-        parser_fail(parser, "Invalid constant pool index %u for %s", index, use);
+        parser_fail_index(parser, index, use);
     return index;
 }
 

@@ -20,12 +20,14 @@
 #include "runtime/stack_walk.h"
 
 #define NOT_INITIALIZED "Could not initialize class "
+#define INVOCATION "java/lang/reflect/InvocationTargetException"
 #define HANDLER "java/lang/Thread$UncaughtExceptionHandler"
 
 enum { MOST_CAUSES = 16, MOST_CLASSES = 6, MOST_WORDS = 128, MOST_FILES = 3 };
 
 KNOWN_FIELD(throwable_cause, LANG(Throwable), "cause");
 KNOWN_FIELD(throwable_backtrace, LANG(Throwable), "backtrace");
+KNOWN_FIELD(invocation_target, INVOCATION, "target");
 KNOWN_FIELD(default_handler, LANG(Thread), "defaultUncaughtExceptionHandler");
 KNOWN_FIELD(group_parent, LANG(ThreadGroup), "parent");
 KNOWN_METHOD(thread_handler, LANG(Thread), "getUncaughtExceptionHandler", "()L" HANDLER ";");
@@ -52,6 +54,8 @@ static bool is_a(Ref throwable, const char *class_name)
 
 static Ref cause_of(Ref throwable)
 {
+    if (is_a(throwable, INVOCATION))
+        return KNOWN(Ref, throwable, invocation_target);
     Ref cause = KNOWN(Ref, throwable, throwable_cause);
     return ref_equals(cause, throwable) ? REF_NULL : cause;
 }
@@ -360,6 +364,20 @@ static bool is_programs_own(const Story *story)
                0;
 }
 
+/* A message that starts "class p.C" while a loader defines that class is about its supertypes. */
+static void tell_of_refused_class(Story *story)
+{
+    static const char start[] = "class ";
+    const char *message = story->thrown.message;
+    Ref backtrace = KNOWN(Ref, handle_get(story->throwable), throwable_backtrace);
+    if (strncmp(message, start, strlen(start)) != 0 || backtrace_depth(backtrace) == 0 ||
+        !strstr(backtrace_at(backtrace, 0).method->name, "defineClass"))
+        return;
+    message += strlen(start);
+    char *name = arena_strndup(&story->hints.arena, message, strcspn(message, " "));
+    tell_of_file(story, class_name_internalize(name), false);
+}
+
 static void tell(Story *story)
 {
     Thrown thrown = story->thrown;
@@ -376,6 +394,7 @@ static void tell(Story *story)
         tell_of_mentions(story);
         hints_add(&story->hints, "Classes of one name differ if two loaders have defined them.");
     } else {
+        tell_of_refused_class(story);
         tell_of_instruction(story);
     }
 }

@@ -5,7 +5,7 @@
 #include "inspect/outline.h"
 #include "inspect/terminal.h"
 
-enum { INDENT = 2, MOST_COLUMNS = 8, WIDEST_COLUMN = 56 };
+enum { INDENT = 2, MOST_COLUMNS = 8, WIDEST_COLUMN = 72 };
 
 static void print_part(const Outline *outline, const Node *node, const char *label, int indent);
 

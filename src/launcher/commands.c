@@ -65,6 +65,11 @@ static void trace(Launch *launch)
     launch->argc -= next;
 }
 
+static void leave_to_vm(Launch *launch)
+{
+    launch->is_tool = true;
+}
+
 static void print_help(Launch *launch);
 
 static const struct {
@@ -78,6 +83,10 @@ static const struct {
     {"cache", "[clear]", "show what the cache holds, or empty it", manage_cache},
     {"trace", "-o FILE.html|FILE.json [--step Class.method] <java arguments>",
      "run a program, and write what the VM did", trace},
+    {"inspect", "[--bytes] [--types] [--layout] [--json] [-cp PATH] <file | jar!entry | class>...",
+     "show a class file, and what the VM makes of it", leave_to_vm},
+    {"check", "[--json] <-cp PATH | -jar FILE | --jdk>",
+     "verify and link every class, running none", leave_to_vm},
     {"--help", "", "print this text; -help prints the JDK's own", print_help},
 };
 

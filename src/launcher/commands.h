@@ -8,6 +8,7 @@ typedef struct {
     char vm_directory[PATH_MAX];
     int argc;
     char **argv;
+    bool is_tool; /* the VM runs the command itself, in place of a program */
 } Launch;
 
 /* A command either ends the process, or leaves in `launch` the arguments to start the VM with. */

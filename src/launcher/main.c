@@ -147,7 +147,7 @@ static void insert_argument(const Jli *jli, JliList *arguments, size_t index, ch
     *slot = argument;
 }
 
-/* `inspect` and `check` are the VM's own, and take no part of java's command line. */
+/* A tool has a command line of its own, so libjli has no part in it. */
 static _Noreturn void run_tool(const Launch *launch)
 {
     char path[PATH_MAX];
@@ -173,7 +173,7 @@ int main(int argc, char **argv)
     char overlay[PATH_MAX];
     bool has_overlay = overlay_find(overlay, launch.jdk.path, launch.vm_directory, OVERLAY_FOR_RUN);
     Jli jli = jli_load(has_overlay ? overlay : launch.jdk.path);
-    if (argc > 1 && (strcmp(argv[1], "inspect") == 0 || strcmp(argv[1], "check") == 0))
+    if (launch.is_tool)
         run_tool(&launch);
 
     char vm_option[sizeof VM_OPTION + PATH_MAX];

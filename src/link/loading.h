@@ -51,6 +51,9 @@ typedef struct {
  * the caller's scope. */
 MAY_GC Class *link_define(Thread *self, const ClassDefinition *definition);
 
+/* As link_define, but a class that another thread has defined meanwhile is no error. */
+MAY_GC Class *link_define_found(Thread *self, const ClassDefinition *definition);
+
 /* Prints the line of -verbose:class. A NULL source stands for the class's loader. */
 COLD void link_log_class(const Class *cls, const char *source);
 

@@ -77,9 +77,6 @@ void built_in_learn(const Class *cls);
 /* Whether agents see class files, which then have to be read. */
 bool link_has_transformer(void);
 
-/* As link_define, but a class that another thread has defined meanwhile is no error. */
-MAY_GC Class *link_define_found(Thread *self, const ClassDefinition *definition);
-
 /* Parses the definition's bytes, with every check if they are an agent's. */
 MAY_GC const ClassImage *link_parse(Thread *self, Arena *scratch, const ClassDefinition *definition,
                                     bool is_agents);

@@ -11,9 +11,6 @@ typedef bool ClassFinder(Thread *self, Loader *loader, const char *name, Class *
 /* Before any other thread loads classes. */
 void link_set_finder(ClassFinder *finder);
 
-/* As link_define, but a class that another thread has defined meanwhile is no error. */
-MAY_GC Class *link_define_found(Thread *self, const ClassDefinition *definition);
-
 /* Verifies `image` as the code of `cls`. The watcher takes any exception of a method that fails. */
 MAY_GC void link_watch_verification(Thread *self, Class *cls, const ClassImage *image,
                                     const VerifyWatcher *watcher);

@@ -448,12 +448,16 @@ enter_leaf: {
         FINISH_CALL(result.value);
     if (method->access & ACC_NATIVE)
         goto enter_native;
-    if (!method->entry)
-        goto enter_interpreted;
 }
-enter_compiled:
+enter_compiled: {
+    /* Another thread may have dropped the code and not yet changed call_kind. Entry zero leads back
+     * here, a frame deeper and past no stack check. */
+    uint32_t entry = LOAD_ACQUIRE(&method->entry);
+    if (UNLIKELY(!entry))
+        goto enter_interpreted;
     return exit_to_compiled(&A + 1 - method->argument_slots, (Frame){fp, (uintptr_t)(ip + CALL_WORDS)},
-                            method, LOAD_ACQUIRE(&method->entry), &A, method->argument_slots);
+                            method, entry, &A, method->argument_slots);
+}
 enter_native:
     OR_THROWN(call_native(self, fp, ip, method));
     NEXT(CALL_WORDS);

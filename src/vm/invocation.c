@@ -50,8 +50,20 @@ static _Noreturn void fail_to_boot(Thread *self)
     jdk_halt(EXIT_FAILURE);
 }
 
-/* The JDK whose launcher library is running; for a program that embeds the VM, the one that the
- * environment names. */
+/* NULL unless the VM was loaded as HOME/lib/server/libjvm.so, as it is from `ibrik home`. */
+static const char *find_enclosing_home(void)
+{
+    static const char place[] = "/lib/server/libjvm.so";
+    Dl_info self;
+    const char *end = dladdr(&life, &self) ? strstr(self.dli_fname, place) : NULL;
+    if (!end)
+        return NULL;
+    AUTO_FREE char *home = text_format("%.*s", (int)(end - self.dli_fname), self.dli_fname);
+    return realpath(home, NULL);
+}
+
+/* The JDK whose launcher library is running; for a program that embeds the VM, the one that it was
+ * loaded from, or else the one that the environment names. */
 static const char *find_java_home(void)
 {
     Dl_info launcher;
@@ -60,7 +72,10 @@ static const char *find_java_home(void)
         AUTO_FREE char *library = xstrdup(launcher.dli_fname);
         return realpath(dirname(dirname(library)), NULL);
     }
-    const char *home = getenv("IBRIK_JDK");
+    const char *home = find_enclosing_home();
+    if (home)
+        return home;
+    home = getenv("IBRIK_JDK");
     if (!home || !home[0])
         home = getenv("JAVA_HOME");
     return home ? realpath(home, NULL) : NULL;

@@ -1,0 +1,50 @@
+"""C programs that start the VM through JNI_CreateJavaVM."""
+
+import subprocess
+from pathlib import Path
+
+from support import IBRIK, JDK, ROOT, VmTest
+
+HERE = Path(__file__).parent
+
+
+class Embedding(VmTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.home = Path(self.java("home", env={"HOME": self.folder}).stdout.rstrip("\n"))
+
+    def build(self, source: Path, *options: str) -> Path:
+        program = self.folder / source.stem
+        includes = [f"-I{self.home}/include", f"-I{self.home}/include/linux"]
+        warnings = ["-Wall", "-Wextra", "-Werror"]
+        subprocess.run(["cc", *warnings, *includes, source, "-o", program, *options], check=True)
+        return program
+
+    def build_example(self, library: Path) -> Path:
+        linking = [f"-L{library}", f"-Wl,-rpath,{library}", "-ljvm"]
+        return self.build(ROOT / "examples/embed.c", *linking)
+
+    def test_example_linked_against_a_home_needs_no_variable(self) -> None:
+        program = self.build_example(self.home / "lib/server")
+        outcome = self.java("-Xmx64m", vm=program, env={"JAVA_HOME": None})
+        self.assertEqual(outcome.returncode, 0, outcome.stdout + outcome.stderr)
+        self.assertIn("java.vm.name = Ibrik", outcome.stdout)
+        self.assertIn("Unrecognized option: -nonsense", self.java("-nonsense", vm=program).stderr)
+
+    def test_example_linked_against_the_installation_is_told_its_jdk(self) -> None:
+        program = self.build_example(IBRIK.resolve().parents[1] / "lib/ibrik")
+        self.assertIn("java.vm.name = Ibrik", self.java(vm=program).stdout)
+        self.assertIn("set IBRIK_JDK", self.java(vm=program, env={"JAVA_HOME": None}).stdout)
+
+    def test_life_of_a_vm_is_as_on_hotspot(self) -> None:
+        host = self.build(HERE / "host.c", "-pthread")
+        subprocess.run([JDK / "bin/javac", "-d", self.folder, HERE / "Guest.java"], check=True)
+        for ending, last in (("addHook", "hook\ndestroy: 0\ncreated: 0\n"), ("exit", "hook: 7\n")):
+            with self.subTest(ending):
+                ibrik, stock = (
+                    self.java(home / "lib/server/libjvm.so", ending, vm=host)
+                    for home in (self.home, JDK)
+                )
+                self.assertEqual(ibrik.stdout, stock.stdout, ibrik.stderr)
+                self.assertEqual(ibrik.returncode, stock.returncode)
+                self.assertTrue(ibrik.stdout.endswith(last), ibrik.stdout)

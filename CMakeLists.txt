@@ -88,6 +88,7 @@ set_target_properties(ibrik PROPERTIES RUNTIME_OUTPUT_DIRECTORY bin)
 
 install(TARGETS ibrik DESTINATION bin)
 install(TARGETS jvm DESTINATION lib/ibrik)
+include(cmake/Packaging.cmake)
 
 # Unit tests link an archive, so that each pulls in only what it uses.
 

@@ -108,6 +108,18 @@ size_t heap_tenured(void)
            (size_t)(heap.old.top - (heap_base + OLD_OFFSET)) + heap.large_used;
 }
 
+static size_t space_resident(const Space *space)
+{
+    return (size_t)(MAX(space->top, space->touched) - space->start);
+}
+
+size_t heap_resident(void)
+{
+    return space_resident(&heap.fixed) + space_resident(&heap.old) + space_resident(&heap.eden) +
+           space_resident(&heap.survivors) + space_resident(&heap.reserve) + heap.large_used +
+           heap.large_idle;
+}
+
 size_t heap_room(void)
 {
     size_t addresses = (size_t)(heap.large_floor - heap.old.top) - nursery_used();

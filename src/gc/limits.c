@@ -18,18 +18,6 @@ enum {
 
 static size_t unmeasured; /* admitted since the process was last measured */
 
-static size_t space_resident(const Space *space)
-{
-    return (size_t)(MAX(space->top, space->touched) - space->start);
-}
-
-static size_t heap_resident(void)
-{
-    return space_resident(&heap.fixed) + space_resident(&heap.old) + space_resident(&heap.eden) +
-           space_resident(&heap.survivors) + space_resident(&heap.reserve) + heap.large_used +
-           heap.large_idle;
-}
-
 /* What the limit leaves for the heap's pages. */
 static size_t left_for_heap(size_t more_outside)
 {
@@ -83,7 +71,6 @@ MAY_GC static bool fits_after(Thread *self, Effort effort, bool (*fits)(size_t),
 {
     policy_stop_and_collect(self, effort,
                             fits == fits_process ? "Memory Limit" : "Metadata GC Threshold");
-    malloc_trim(0);
     return fits(size);
 }
 

@@ -1,5 +1,7 @@
 #include "gc/policy.h"
 
+#include <malloc.h>
+
 #include "gc/discovery.h"
 #include "gc/heap.h"
 #include "gc/limits.h"
@@ -12,6 +14,7 @@
 #define LARGE_ALLOWANCE (8 * MB)
 #define METASPACE_HEADROOM (64 * MB)
 #define MARKED_PER_WORKER (4 * MB)
+#define TRIMMING_STEP (16 * MB)
 #define WORTH_GIVING_BACK (64 * MB)
 
 enum {
@@ -39,6 +42,7 @@ static struct {
     double full_ns_per_byte; /* that survived the last full collection */
     uint32_t fruitless_probes;
     size_t metaspace_threshold;
+    size_t resident_when_trimmed;
     bool kept_soft;
     uint32_t stress_allocations;
 } policy;
@@ -71,6 +75,16 @@ static bool is_worth_probing(void)
     return heap_tenured() > options.heap_initial + WORTH_GIVING_BACK;
 }
 
+/* The C library keeps what the compiler has freed, which matters as the heap nears a new peak. */
+static void trim_malloc(bool always)
+{
+    size_t resident = heap_resident(), before = policy.resident_when_trimmed;
+    if (!always && resident < MAX(before + before / 8, TRIMMING_STEP))
+        return;
+    policy.resident_when_trimmed = resident;
+    malloc_trim(0);
+}
+
 static void give_back_memory(bool all)
 {
     space_trim(&heap.eden, heap.eden_capacity);
@@ -78,6 +92,7 @@ static void give_back_memory(bool all)
     space_trim(&heap.reserve, all ? 0 : heap.survivor_capacity);
     size_t limit = MIN(heap.full_threshold, heap.allowed);
     space_trim(&heap.old, all ? options.heap_initial : limit - MIN(heap.large_used, limit));
+    trim_malloc(all);
 }
 
 static void collect_young(Start start)

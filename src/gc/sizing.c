@@ -6,8 +6,8 @@
 /* The share of the run time that is worth as much as all of the process's memory. */
 #define TIME_PER_MEMORY 0.2
 
-/* About what a process takes apart from its heap and metadata. */
-#define PROCESS_OVERHEAD (24 * MB)
+/* About what an application takes apart from its heap and the metadata that it has made. */
+#define PROCESS_OVERHEAD (48 * MB)
 
 #define EDEN_INITIAL (SMALL_PAGE_LEAD + 4 * MB)
 #define HEADROOM_INITIAL (24 * MB)
@@ -19,7 +19,7 @@
 
 enum {
     TENURING_AGE_MAXIMUM = 4,
-    NEW_PAGES_NS_PER_MB = 400000,
+    NEW_PAGES_NS_PER_MB = 800000,
     PAUSE_GOAL_NS = 40000000,
     COLLECTIONS_PER_REVIEW = 32,
     WORKERS_TRIAL_PERIOD = 8,
@@ -156,11 +156,12 @@ void sizing_after_full(Cost cost, size_t used_before)
     double growth = (double)(used_before - MIN(sizing.live, used_before));
     size_t best = (size_t)__builtin_sqrt(growth * share / price_of(1));
     size_t live = heap_tenured();
-    set_headroom(MAX(MIN(best, live + HEADROOM_INITIAL), live / 4 + HEADROOM_MINIMUM));
+    set_headroom(MAX(MIN(best, live * 2 / 3 + HEADROOM_INITIAL), live / 4 + HEADROOM_MINIMUM));
 }
 
 void sizing_initialize(void)
 {
+    sizing.persistence = 0.75; /* much of what a program makes first is for keeps */
     heap.tenuring_age = TENURING_AGE_MAXIMUM;
     set_eden_capacity(EDEN_INITIAL);
     set_headroom(HEADROOM_INITIAL);

@@ -120,6 +120,9 @@ static inline uint64_t collection_count(void)
 /* The bytes used outside the nursery. */
 size_t heap_tenured(void);
 
+/* The bytes of the pages that the mortal spaces hold, used or not. */
+size_t heap_resident(void);
+
 /* How much more may be allocated before either heap.allowed or the address space is exceeded. */
 size_t heap_room(void);
 

@@ -14,7 +14,9 @@
 #include "gc/allocate.h"
 #include "gc/barrier.h"
 #include "gc/heap.h"
+#include "gc/sizing.h"
 #include "gc/statistics.h"
+#include "gc/workers.h"
 #include "model/events.h"
 #include "model/upcalls.h"
 #include "model/vm.h"
@@ -494,6 +496,110 @@ static void running_out_of_memory_is_survived(UNUSED void **state)
     assert_string_equal(out_of_memory, "Requested array size exceeds VM limit");
 }
 
+static void a_frugal_thread_outlives_a_greedy_one(UNUSED void **state)
+{
+    HANDLE_SCOPE(&thread);
+    for (int32_t length = 100000; length > 0; length /= 100) {
+        for (out_of_memory = NULL; !out_of_memory;)
+            handle_new(&thread, new_bytes(length));
+    }
+    Thread frugal = {0};
+    assert_false(ref_is_null(gc_new_instance(&frugal, model->classes[SHAPE_PLAIN])));
+    assert_false(ref_is_null(gc_new_mirror(&frugal, new_plain_class())));
+}
+
+static void many_threads_that_allocate_little_share_eden(UNUSED void **state)
+{
+    enum { THREADS = 2000 };
+    collect_young();
+    uint64_t count = heap_collection_totals(COLLECTION_YOUNG).count;
+    for (int i = 0; i < THREADS; i++)
+        assert_false(ref_is_null(gc_new_instance(&(Thread){0}, model->classes[SHAPE_PLAIN])));
+    assert_int_equal(heap_collection_totals(COLLECTION_YOUNG).count, count);
+}
+
+/* Every target has many holders, far apart, so that workers race for it. */
+static void workers_agree_on_each_copy(UNUSED void **state)
+{
+    enum { SLOTS = 200000, TARGETS = 5000, ROUNDS = 12 };
+    HANDLE_SCOPE(&thread);
+    Handle array = handle_new(&thread, gc_new_array(&thread, vm->object_array_class, SLOTS));
+    for (int round = 0; round < ROUNDS; round++) {
+        for (int32_t i = 0; i < TARGETS; i++) {
+            Ref target = new_bytes(i % 500 ? i % 500 : 5000);
+            for (int32_t slot = i; slot < SLOTS; slot += TARGETS)
+                array_store_ref(*array.slot, slot, target);
+        }
+        (round % 4 == 3 ? collect_fully : collect_young)();
+        const Ref *slots = ARRAY_DATA(Ref, *array.slot);
+        for (int32_t i = 0; i < SLOTS; i++) {
+            assert_int_equal(slots[i].bits, slots[i % TARGETS].bits);
+            assert_int_equal(array_length(slots[i]), i % 500 ? i % 500 : 5000);
+        }
+    }
+}
+
+typedef struct {
+    WorkPool pool;
+    uint64_t leaves;
+} Tree;
+
+typedef struct {
+    Tree *tree;
+    WorkStack stack;
+} Climber;
+
+static void climb(void *context)
+{
+    Climber *climber = context;
+    while (climber->stack.top != climber->stack.bottom) {
+        WorkItem depth = *--climber->stack.top;
+        FETCH_ADD(&climber->tree->leaves, depth == 0);
+        work_stack_reserve(&climber->stack, 2);
+        for (int child = 0; depth && child < 2; child++)
+            *climber->stack.top++ = depth - 1;
+        work_pool_share(&climber->tree->pool, &climber->stack);
+    }
+}
+
+static void count_leaves(void *tree)
+{
+    Climber climber = {.tree = tree};
+    work_pool_serve(&climber.tree->pool, &climber.stack, climb, &climber);
+    work_stack_free(&climber.stack);
+}
+
+static void shared_work_is_done_exactly_once(UNUSED void **state)
+{
+    for (uint32_t depth = 0; depth < 20; depth++) {
+        Tree tree = {0};
+        work_stack_reserve(&tree.pool.items, 1);
+        *tree.pool.items.top++ = depth;
+        workers_run(1 + depth % 4, count_leaves, &tree);
+        assert_int_equal(tree.leaves, 1 << depth);
+    }
+}
+
+/* Plays a program whose every young collection takes 1 ms, and returns eden's last size. */
+static size_t eden_after(int collections, ScavengeResult each, int64_t interval_ns)
+{
+    for (int i = 0; i < collections; i++)
+        sizing_after_young((Cost){1000000, interval_ns, 1000000}, MB, each);
+    return heap.eden_capacity;
+}
+
+static void eden_grows_only_while_that_saves_time(UNUSED void **state)
+{
+    enum { BUSY_NS = 20000000, LEISURELY_NS = 2000000000 };
+    const ScavengeResult dying = {.copied = MB}, lasting = {.copied = 8 * MB, .copied_again = MB};
+    collect_fully();
+    size_t least = eden_after(400, dying, LEISURELY_NS);
+    assert_in_range(least, MB, 5 * MB);
+    assert_int_equal(eden_after(400, lasting, BUSY_NS), least);
+    assert_in_range(eden_after(400, dying, BUSY_NS), 2 * least, options.heap_maximum / 4);
+    assert_int_equal(eden_after(400, dying, LEISURELY_NS), least);
+}
+
 static void an_instance_keeps_its_class_and_cells(UNUSED void **state)
 {
     HANDLE_SCOPE(&thread);
@@ -545,6 +651,11 @@ int main(void)
         cmocka_unit_test(random_graphs_survive_stress),
         cmocka_unit_test(references_clear_in_the_specified_order),
         cmocka_unit_test(running_out_of_memory_is_survived),
+        cmocka_unit_test(a_frugal_thread_outlives_a_greedy_one),
+        cmocka_unit_test(many_threads_that_allocate_little_share_eden),
+        cmocka_unit_test(workers_agree_on_each_copy),
+        cmocka_unit_test(shared_work_is_done_exactly_once),
+        cmocka_unit_test(eden_grows_only_while_that_saves_time),
         cmocka_unit_test(an_instance_keeps_its_class_and_cells),
         cmocka_unit_test(a_long_chain_needs_no_deep_recursion),
     };

@@ -23,6 +23,7 @@ OUTPUT = ROOT / "build" / "bench"
 APPS = ROOT / "tests" / "apps" / "apps"
 APP_PASSED = re.compile(r"^\S+ +ok +([\d.]+) s", re.MULTILINE)
 WIDTH_ITEM = re.compile(r"^final class (\w+) extends", re.MULTILINE)
+PAUSE = re.compile(r"Pause .* ([\d.]+)ms$", re.MULTILINE)
 KERNEL_TIMEOUT = 120
 HELLO_RUNS = 40
 VIRTUAL_THREADS = 1_000_000
@@ -221,6 +222,22 @@ def virtual_threads(setup: Setup) -> Iterator[Measurement]:
     yield Measurement("peak RSS", "MiB", lambda vm: usage(vm)[2])
 
 
+def pauses(setup: Setup) -> Iterator[Measurement]:
+    jar = build_jar(setup.jdk, "churn.jar", "Churn", [BENCH / "memory" / "Churn.java"])
+    checksums: set[str] = set()
+
+    def longest(vm: Path) -> float:
+        flags = ["-XX:+UseParallelGC"] if vm == setup.hotspot else []
+        log = output_of([vm, *flags, "-Xlog:gc", "-jar", jar, "1024", "0"], KERNEL_TIMEOUT)
+        churn = log.partition("built\n")[2]
+        checksums.update(re.findall(r"^checksum (\S+)$", churn, re.MULTILINE))
+        if len(checksums) != 1:
+            raise Failure(f"checksums {sorted(checksums)}")
+        return max(float(pause) for pause in PAUSE.findall(churn))
+
+    yield Measurement("longest pause", "ms", longest)
+
+
 def spawn_time(command: list[str]) -> float:
     """Milliseconds from start to exit, without the overhead of the subprocess module."""
     environment = dict(os.environ)
@@ -246,6 +263,7 @@ ROWS = {
     "reflection": Row("JDK 25, reflection", reflection, has_mean=False, release="25"),
     "foreign": Row("JDK 25, calls to and from C", foreign, has_mean=False, release="25"),
     "width": Row("JDK 25, the width list", width, release="25"),
+    "pauses": Row("JDK 25, pauses with 1 GB live", pauses, has_mean=False, release="25"),
     "threads": Row("JDK 25, virtual threads", virtual_threads, has_mean=False, release="25"),
 }
 

@@ -142,7 +142,7 @@ void policy_collect(Effort effort, const char *cause)
     }
     if (options.verify_heap)
         heap_check("before a collection");
-    statistics_note_peaks();
+    statistics_note_start(kind, cause);
     size_t used_before = heap_used();
 
     Start start = {clock_monotonic_ns(), clock_thread_ns()};
@@ -158,7 +158,7 @@ void policy_collect(Effort effort, const char *cause)
     if (is_worth_probing())
         runtime_watch_heap();
 
-    statistics_note_collection(kind, start.wall_ns, clock_monotonic_ns());
+    statistics_note_collection(kind, cause, start.wall_ns, clock_monotonic_ns());
     if (options.log_gc)
         log_collection(kind, cause, used_before);
     if (options.verify_heap)

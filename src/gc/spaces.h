@@ -146,5 +146,5 @@ void area_discard(Area area);
 void area_poison(Area area);
 
 /* Called around a collection, to keep the pools' peaks and their use after it. */
-void statistics_note_peaks(void);
-void statistics_note_collection(CollectionKind kind, int64_t start, int64_t end);
+void statistics_note_start(CollectionKind kind, const char *cause);
+void statistics_note_collection(CollectionKind kind, const char *cause, int64_t start, int64_t end);

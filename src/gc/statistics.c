@@ -5,6 +5,7 @@
 
 static size_t peaks[POOL_COUNT], after_collection[POOL_COUNT];
 static uint64_t allocated_by_ended;
+static CollectionObserver observer;
 
 static size_t pool_used(HeapPool pool)
 {
@@ -13,13 +14,26 @@ static size_t pool_used(HeapPool pool)
     return space_used(pool == POOL_EDEN ? &heap.eden : &heap.survivors);
 }
 
-void statistics_note_peaks(void)
+void heap_set_observer(CollectionObserver function)
+{
+    STORE_RELEASE(&observer, function);
+}
+
+static void notify(CollectionKind kind, const char *cause, bool has_ended)
+{
+    CollectionObserver function = LOAD_ACQUIRE(&observer);
+    if (function)
+        function(kind, cause, has_ended);
+}
+
+void statistics_note_start(CollectionKind kind, const char *cause)
 {
     for (HeapPool pool = 0; pool < POOL_COUNT; pool++)
         peaks[pool] = MAX(peaks[pool], pool_used(pool));
+    notify(kind, cause, false);
 }
 
-void statistics_note_collection(CollectionKind kind, int64_t start, int64_t end)
+void statistics_note_collection(CollectionKind kind, const char *cause, int64_t start, int64_t end)
 {
     CollectionTotals *totals = &heap.totals[kind];
     *totals = (CollectionTotals){totals->count + 1, totals->nanoseconds + end - start, start, end};
@@ -27,6 +41,7 @@ void statistics_note_collection(CollectionKind kind, int64_t start, int64_t end)
         if (pool != POOL_OLD || kind == COLLECTION_FULL)
             after_collection[pool] = pool_used(pool);
     }
+    notify(kind, cause, true);
 }
 
 CollectionTotals heap_collection_totals(CollectionKind kind)

@@ -14,6 +14,12 @@ typedef struct {
 
 CollectionTotals heap_collection_totals(CollectionKind kind);
 
+/* The observer is called before and after each collection, with the world stopped. `cause` is a
+ * literal. */
+typedef void (*CollectionObserver)(CollectionKind kind, const char *cause, bool has_ended);
+
+void heap_set_observer(CollectionObserver observer);
+
 /* The old pool holds the large, fixed and immortal objects too. */
 typedef enum { POOL_EDEN, POOL_SURVIVOR, POOL_OLD, POOL_COUNT } HeapPool;
 

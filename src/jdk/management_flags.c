@@ -1,13 +1,15 @@
 /* management_flags.c - what HotSpotDiagnosticMXBean.getVMOption answers. Libraries ask it about
  * HotSpot's flags to learn the size of objects and the limits of memory, so those are answered with
  * what is true here. None can be set. This file runs as plain JNI code. */
+#include "jdk/management_flags.h"
+
 #include "gc/limits.h"
 #include "jdk/management.h"
 #include "model/vm.h"
 
 enum { FLAG_BOOLEAN = 1, FLAG_NUMBER = 3 };
 enum { ORIGIN_DEFAULT = 1, ORIGIN_COMMAND_LINE = 2 };
-enum { FLAG_LIMIT = 32 };
+enum { FLAG_LIMIT = 40 };
 
 /* The layout is the library's. */
 struct FlagRecord {
@@ -64,7 +66,11 @@ static Flags current_flags(void)
         {"DisableExplicitGC", FLAG_BOOLEAN, options.ignore_explicit_gc, NULL},
         {"ExplicitGCInvokesConcurrent", FLAG_BOOLEAN, false, NULL},
         {"ExitOnOutOfMemoryError", FLAG_BOOLEAN, options.exit_on_out_of_memory, NULL},
-        {"HeapDumpOnOutOfMemoryError", FLAG_BOOLEAN, false, NULL},
+        {"HeapDumpOnOutOfMemoryError", FLAG_BOOLEAN, options.dump_on_out_of_memory, NULL},
+        {"CrashOnOutOfMemoryError", FLAG_BOOLEAN, options.crash_on_out_of_memory, NULL},
+        {"StackTraceInThrowable", FLAG_BOOLEAN, !options.no_stack_traces, NULL},
+        {"EnableDynamicAgentLoading", FLAG_BOOLEAN, options.dynamic_agents != AGENTS_REFUSED, NULL},
+        {"G1HeapRegionSize", FLAG_NUMBER, 0, NULL},
         {"PrintGC", FLAG_BOOLEAN, options.log_gc, "-verbose:gc"},
         {"UseCompiler", FLAG_BOOLEAN, !options.interpret_only, "-Xint"},
         {"TieredCompilation", FLAG_BOOLEAN, false, NULL},
@@ -147,4 +153,31 @@ jint management_flags(JNIEnv *env, jobjectArray names, FlagRecord *records, jint
             records[described++] = describe(flag, name);
     }
     return described;
+}
+
+/* Scripts cut these lines at white space, and some want the braces too. */
+void management_print_all_flags(void)
+{
+    Flags flags = current_flags();
+    puts("[Global flags]");
+    for (const Flag *flag = flags.all; flag->name; flag++) {
+        bool is_switch = flag->type == FLAG_BOOLEAN;
+        AUTO_FREE char *number = text_format("%llu", (unsigned long long)flag->value);
+        const char *truth = flag->value ? "true" : "false";
+        printf("%9s %-40s = %-30s %20s {%s}\n", is_switch ? "bool" : "size_t", flag->name,
+               is_switch ? truth : number, "{product}",
+               describe(flag, NULL).origin == ORIGIN_DEFAULT ? "default" : "command line");
+    }
+    fflush(stdout);
+}
+
+void management_print_given_flags(void)
+{
+    printf("-XX:InitialHeapSize=%zu -XX:MaxHeapSize=%zu ", options.heap_initial, heap_maximum());
+    VECTOR_FOR_EACH(option, &options.arguments) {
+        if (strncmp(*option, "-XX:", strlen("-XX:")) == 0 && !strstr(*option, "HeapSize="))
+            printf("%s ", *option);
+    }
+    puts("-XX:+UseCompressedOops ");
+    fflush(stdout);
 }

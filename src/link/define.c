@@ -13,6 +13,7 @@
 #include "link/state.h"
 #include "model/cache_upcalls.h"
 #include "model/events.h"
+#include "model/log.h"
 #include "model/upcalls.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
@@ -366,8 +367,7 @@ void link_log_class(const Class *cls, const char *source)
     CLASS_NAME(name, cls);
     CLASS_NAME(loader_name,
                cls->loader->kind == LOADER_BOOT ? cls : object_class(class_loader_object(cls)));
-    printf("[info][class,load] %s source: %s\n", name, source ? source : loader_name);
-    fflush(stdout);
+    log_line(LOG_CLASSES, "[info][class,load] %s source: %s", name, source ? source : loader_name);
 }
 
 static Class *create(Thread *self, Arena *scratch, Class *draft, const ClassDefinition *definition)

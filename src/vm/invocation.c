@@ -7,6 +7,7 @@
 #include "jdk/agents.h"
 #include "jdk/boot.h"
 #include "jdk/libraries.h"
+#include "jdk/management_flags.h"
 #include "jdk/snapshot_library.h"
 #include "jdk/threads.h"
 #include "jni/java_vm.h"
@@ -20,6 +21,7 @@
 
 #include <dlfcn.h>
 #include <libgen.h>
+#include <sys/resource.h>
 
 _Static_assert(sizeof(Vm) <= METASPACE_ROOT_SIZE, "the VM's state is the metaspace's root");
 
@@ -167,6 +169,26 @@ static Thread *start(void)
     return boot_cold();
 }
 
+/* Servers count on HotSpot doing this. */
+static void raise_file_limit(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
+/* What the options ask of the running VM, before its creator has it. */
+static void start_extras(Thread *self)
+{
+    if (options.print_given_flags)
+        management_print_given_flags();
+    if (options.print_all_flags)
+        management_print_all_flags();
+    jvmti_post_start(self);
+    if (options.management_agent && !agents_start_management(self))
+        fail_to_boot(self);
+}
+
 /* Version 1.1 has another structure. */
 static bool describes_arguments(jint version)
 {
@@ -181,15 +203,17 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **java_vm, void **env, void *init_arguments)
     if (!CAS(&life, VM_ABSENT, VM_STARTING))
         return JNI_EEXIST;
 
+    const char *java_home = find_java_home();
+    if (!java_home)
+        fail_to_start("Cannot find a JDK: set IBRIK_JDK or JAVA_HOME to one");
     Error error = {0};
-    if (!options_parse(arguments, &error)) {
+    if (!options_parse(arguments, java_home, &error)) {
         fprintf(stderr, "%s\n", error.message);
         STORE_RELEASE(&life, VM_ABSENT);
         return JNI_EINVAL;
     }
-    options.java_home = find_java_home();
-    if (!options.java_home)
-        fail_to_start("Cannot find a JDK: set IBRIK_JDK or JAVA_HOME to one");
+    if (!options.keep_file_limit)
+        raise_file_limit();
     if (options.cache_command)
         exit(cache_run_command(options.cache_command));
 
@@ -202,7 +226,7 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **java_vm, void **env, void *init_arguments)
     STORE_RELEASE(&life, VM_RUNNING);
     *java_vm = jni_java_vm();
     *env = jni_env(self);
-    jvmti_post_start(self);
+    start_extras(self);
     thread_enter_safe(self);
     return JNI_OK;
 }

@@ -2,10 +2,13 @@
  * of its own, since those change how HotSpot works but not what a program computes. */
 #pragma once
 
-#include "base/base.h"
+#include "base/error.h"
 
-/* `name` has no sign and no value. */
-bool tuning_flag_exists(const char *name);
+typedef enum { FLAG_ACCEPTED, FLAG_MALFORMED, FLAG_UNKNOWN } FlagVerdict;
+
+/* Judges what follows -XX: as the HotSpot of options.java_home would, except for a number's range.
+ * Warns of an obsolete flag, and fills `error` for a malformed one. */
+FlagVerdict tuning_flag_check(const char *flag, Error *error);
 
 /* The search for the name that a misspelt one was meant to be. */
 typedef struct {

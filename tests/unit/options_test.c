@@ -1,5 +1,7 @@
 #include "vm/options.h"
 
+#include "model/log.h"
+
 #include <setjmp.h>
 
 #include <cmocka.h>
@@ -14,7 +16,7 @@ static bool parse(const char **texts)
     JavaVMInitArgs arguments = {.version = JNI_VERSION_1_2, .options = given};
     for (; *texts; texts++)
         given[arguments.nOptions++].optionString = (char *)*texts;
-    return options_parse(&arguments, &error);
+    return options_parse(&arguments, "", &error);
 }
 
 static void assert_property(uint32_t index, const char *key, const char *value)
@@ -50,6 +52,13 @@ static void default_heap_is_a_share_of_memory(UNUSED void **state)
     assert_int_equal(options.memory_limit, 128 * MB);
     assert_true(PARSE("-XX:MaxRAM=128m", "-Xmx1g"));
     assert_int_equal(options.memory_limit, 0);
+    assert_true(PARSE("-XX:MaxRAM=8g", "-XX:MaxRAMFraction=2", "-XX:InitialRAMPercentage=12.5"));
+    assert_int_equal(options.heap_maximum, 4 * GB);
+    assert_int_equal(options.heap_initial, GB);
+    assert_true(PARSE("-XX:MaxRAM=8g", "-Xmx64m", "-XX:InitialRAMPercentage=50"));
+    assert_int_equal(options.heap_initial, 64 * MB);
+    assert_true(PARSE("-XX:MaxRAM=100m", "-XX:MinRAMPercentage=80"));
+    assert_int_equal(options.heap_maximum, 80 * MB);
     assert_true(PARSE("-XX:MaxRAM=1t"));
     assert_int_equal(options.heap_maximum, 32 * GB);
 }
@@ -91,8 +100,10 @@ static void logs_are_chosen_by_tag(UNUSED void **state)
     assert_true(options.log_gc && !options.log_class_loading);
     assert_true(PARSE("-verbose:gc", "-Xlog:disable", "-Xlog:class+load:stdout"));
     assert_true(!options.log_gc && options.log_class_loading);
-    assert_true(PARSE("-Xlog:gc:file=gc.log"));
-    assert_false(options.log_gc);
+    assert_true(PARSE("-Xlog:gc:stderr", "-Xlog:all=warning:stdout", "-Xlog:gc+heap=off:stderr"));
+    assert_true(options.log_gc && log_outputs[LOG_GC] == log_standard_error());
+    assert_true(PARSE("-Xlog", "-Xlog:gc=off"));
+    assert_true(!options.log_gc && options.log_cache && !log_outputs[LOG_CACHE]);
 }
 
 static void tuning_flags_are_accepted(UNUSED void **state)
@@ -127,6 +138,10 @@ static void bad_options_are_named(UNUSED void **state)
         {"-Xmx99999999999g", "Invalid maximum heap size: -Xmx99999999999g"},
         {"-Xms-1", "Invalid initial heap size: -Xms-1"},
         {"-Xss", "Invalid thread stack size: -Xss"},
+        {"-XX:MaxRAMFraction=0", "Improperly specified VM option 'MaxRAMFraction=0'"},
+        {"-Xlog:gc:x::filecount=1001", "Invalid filecount in -Xlog"},
+        {"-XX:VMOptionsFile=/", "Options file '/' is not text of at most 16 MB"},
+        {"-XX:Flags=/dev/zero", "Options file '/dev/zero' is not text of at most 16 MB"},
         {"-Xmx1k", "Too small maximum heap"},
         {"-Xmx33g", "Too large maximum heap: Ibrik's limit is 32g"},
     };

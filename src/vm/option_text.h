@@ -1,0 +1,15 @@
+/* option_text.h - the small pieces of syntax that options share. */
+#pragma once
+
+#include "base/base.h"
+
+static inline bool starts_with(const char *text, const char *prefix)
+{
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+/* A decimal or hexadecimal number, with one of the suffixes k, m, g and t, or none. */
+MUST_USE bool option_read_size(const char *text, size_t *size);
+
+/* Says on standard error that something given will have no effect. */
+COLD PRINTF_LIKE(1, 2) void option_warn(const char *format, ...);

@@ -245,7 +245,10 @@ static Method *select_special(const Class *from, const Class *named, Method *met
         class_identity(from) != named && from->super != named && !(from->flags & CLASS_UNCHECKED) &&
         class_is_subtype(from, named)) {
         named = from->super;
-        method = look_up_method(named, method->name, method->descriptor);
+        Method *found = look_up_method(named, method->name, method->descriptor);
+        while (found != method && method_is_static(found) && found->owner != method->owner)
+            found = look_up_method(found->owner->super, method->name, method->descriptor);
+        method = found;
     }
     Method *rival = NULL;
     if (class_is_interface(method->owner) && method->owner != named)

@@ -15,6 +15,8 @@
 enum { VERSION_3 = 0x20030000, VERSION_4 = 0x20040000, NS_PER_MS = 1000000 };
 
 enum {
+    SUPPORTS_THRESHOLDS = 1 << 0,
+    SUPPORTS_COMPILE_TIME = 1 << 1,
     SUPPORTS_CONTENTION_MONITORING = 1 << 2,
     SUPPORTS_OWN_CPU_TIME = 1 << 3,
     SUPPORTS_OTHERS_CPU_TIME = 1 << 4,
@@ -32,7 +34,8 @@ enum {
     NUMBER_THREADS_PEAK,
     NUMBER_THREADS_DAEMON,
     NUMBER_START_TIME,
-    NUMBER_COLLECTION_TIME = 9,
+    NUMBER_COMPILE_TIME,
+    NUMBER_COLLECTION_TIME,
     NUMBER_COLLECTIONS,
     NUMBER_UPTIME,
     NUMBER_FLAGS = 104,
@@ -88,8 +91,9 @@ static jint get_version_4(UNUSED JNIEnv *env)
 
 static jint get_optional_support(UNUSED JNIEnv *env, uint32_t *support)
 {
-    *support = SUPPORTS_CONTENTION_MONITORING | SUPPORTS_OWN_CPU_TIME | SUPPORTS_OTHERS_CPU_TIME |
-               SUPPORTS_MONITOR_USAGE | SUPPORTS_SYNCHRONIZER_USAGE | SUPPORTS_ALLOCATED_BYTES |
+    *support = SUPPORTS_THRESHOLDS | SUPPORTS_COMPILE_TIME | SUPPORTS_CONTENTION_MONITORING |
+               SUPPORTS_OWN_CPU_TIME | SUPPORTS_OTHERS_CPU_TIME | SUPPORTS_MONITOR_USAGE |
+               SUPPORTS_SYNCHRONIZER_USAGE | SUPPORTS_ALLOCATED_BYTES |
                SUPPORTS_DIAGNOSTIC_COMMANDS;
     return 0;
 }
@@ -116,6 +120,8 @@ static jlong get_number(JNIEnv *env, jobject collector, jint which)
         return started.realtime_ns / NS_PER_MS;
     case NUMBER_UPTIME:
         return (clock_monotonic_ns() - started.monotonic_ns) / NS_PER_MS;
+    case NUMBER_COMPILE_TIME:
+        return jit_compile_time() / NS_PER_MS;
     case NUMBER_COLLECTION_TIME:
         return management_collector_totals(env, collector).nanoseconds / NS_PER_MS;
     case NUMBER_COLLECTIONS:

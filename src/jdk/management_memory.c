@@ -27,10 +27,12 @@ KNOWN_METHOD(usage_constructor, MANAGEMENT(MemoryUsage), "<init>", "(JJJJ)V");
 /* The beans are numbered: first the pools as HeapPool has them, then the managers. */
 enum {
     BEAN_METASPACE = POOL_COUNT,
+    BEAN_CODE_CACHE,
     BEAN_FIRST_MANAGER,
     BEAN_YOUNG_COLLECTOR = BEAN_FIRST_MANAGER,
     BEAN_FULL_COLLECTOR,
     BEAN_METASPACE_MANAGER,
+    BEAN_CODE_CACHE_MANAGER,
     BEAN_COUNT,
 };
 
@@ -46,9 +48,11 @@ static const struct {
     [POOL_SURVIVOR] = {"Survivor Space", 0},
     [POOL_OLD] = {"Tenured Gen", 0},
     [BEAN_METASPACE] = {"Metaspace", 0},
+    [BEAN_CODE_CACHE] = {"CodeCache", 0},
     [BEAN_YOUNG_COLLECTOR] = {"Ibrik Young", YOUNG_POOLS},
     [BEAN_FULL_COLLECTOR] = {"Ibrik Full", YOUNG_POOLS | 1 << POOL_OLD},
     [BEAN_METASPACE_MANAGER] = {"Metaspace Manager", 1 << BEAN_METASPACE},
+    [BEAN_CODE_CACHE_MANAGER] = {"CodeCacheManager", 1 << BEAN_CODE_CACHE},
 };
 
 /* The slots of global handles; NULL until the bean is first asked for. */
@@ -64,7 +68,7 @@ MAY_GC static Ref bean_create(Thread *self, int bean)
         Method *create = known_method(self, &create_pool);
         return call_java(self, create, name, bean < POOL_COUNT, UNDEFINED, UNDEFINED).ref;
     }
-    if (bean == BEAN_METASPACE_MANAGER)
+    if (bean >= BEAN_METASPACE_MANAGER)
         return call_java(self, known_method(self, &create_manager), name).ref;
 
     /* The module jdk.management may be absent. */
@@ -150,15 +154,20 @@ static PoolUsage usage_of(int bean)
 {
     if (bean < POOL_COUNT)
         return heap_pool_usage(bean);
-    size_t used = metaspace_used();
-    return (PoolUsage){.used = used, .peak_used = used, .maximum = metaspace_range.size};
+    bool is_code = bean == BEAN_CODE_CACHE;
+    size_t used = is_code ? jit_code_size() : metaspace_used();
+    size_t maximum = is_code ? CODE_CACHE_SIZE : metaspace_range.size;
+    return (PoolUsage){.used = used, .peak_used = used, .maximum = maximum};
 }
 
 jobject management_memory_usage(JNIEnv *env, jboolean of_heap)
 {
     JNI_ENTER(env);
-    if (!of_heap)
-        return usage_new(self, 0, metaspace_used(), usage_of(BEAN_METASPACE));
+    if (!of_heap) {
+        PoolUsage classes = usage_of(BEAN_METASPACE), code = usage_of(BEAN_CODE_CACHE);
+        PoolUsage both = {.maximum = classes.maximum + code.maximum};
+        return usage_new(self, 0, classes.used + code.used, both);
+    }
     size_t committed = heap_committed();
     PoolUsage heap = {.committed = MIN(committed, heap_maximum()), .maximum = heap_maximum()};
     return usage_new(self, (int64_t)options.heap_initial, heap_used(), heap);

@@ -161,6 +161,13 @@ static int64_t read_counters_if_due(void)
     return counters_are_watched() ? due_ns : NO_DEADLINE;
 }
 
+static int64_t compile_ns;
+
+int64_t jit_compile_time(void)
+{
+    return LOAD_RELAXED(&compile_ns);
+}
+
 static void serve_requests(Thread *self, UNUSED void *argument)
 {
     for (;;) {
@@ -177,7 +184,9 @@ static void serve_requests(Thread *self, UNUSED void *argument)
         }
         HANDLE_SCOPE(self);
         handle_new(self, request.method->owner->mirror);
+        int64_t start_ns = clock_monotonic_ns();
         compile(self, request.method, request.loop_bci);
+        FETCH_ADD(&compile_ns, clock_monotonic_ns() - start_ns);
         installed_reclaim(self);
     }
 }

@@ -101,6 +101,10 @@ void jit_classes_redefined(Class *const *versions, uint32_t count);
 /* Frees or discards code that belongs or refers to a class marked CLASS_UNLOADING. */
 void jit_forget_unloading(void);
 
+/* The nanoseconds spent compiling so far, and the bytes of the code cache that are in use. */
+int64_t jit_compile_time(void);
+size_t jit_code_size(void);
+
 /* Offers a SIGSEGV to compiled code; returns true if `context`, a ucontext_t, may be resumed. */
 bool jit_handle_fault(Thread *self, void *address, void *context);
 

@@ -67,3 +67,13 @@ bool jit_handle_fault(UNUSED Thread *self, UNUSED void *address, UNUSED void *co
 {
     return false;
 }
+
+int64_t jit_compile_time(void)
+{
+    return 0;
+}
+
+size_t jit_code_size(void)
+{
+    return 0;
+}

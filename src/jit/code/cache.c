@@ -23,6 +23,7 @@ static struct {
     uint16_t *granules_left;
     VECTOR(Hole) holes; /* by offset; no two touch */
     size_t written;     /* since the alias was emptied */
+    size_t used;
     bool unavailable;
 } cache;
 
@@ -105,6 +106,7 @@ uint32_t code_cache_add(CompiledMethod *owner, Bytes code)
         cache.written = 0;
     }
     cache.written += size;
+    FETCH_ADD(&cache.used, size);
     memcpy(cache.writable + offset, code.data, code.size);
     ((CompiledMethod **)(cache.writable + offset + size))[-1] = owner;
     for (uint32_t i = 0; i < size / GRANULE; i++)
@@ -126,6 +128,7 @@ void code_cache_remove(uint32_t offset, uint32_t code_size)
     Hole freed = {offset, block_size(code_size)};
     memset(&cache.granules_left[offset / GRANULE], 0, freed.size / GRANULE * sizeof(uint16_t));
 
+    FETCH_ADD(&cache.used, -(size_t)freed.size);
     VECTOR_PUSH(&cache.holes, freed);
     uint32_t index = cache.holes.count - 1;
     for (; index > 0 && cache.holes.items[index - 1].offset > offset; index--)
@@ -134,6 +137,11 @@ void code_cache_remove(uint32_t offset, uint32_t code_size)
     join_with_next(index);
     if (index > 0)
         join_with_next(index - 1);
+}
+
+size_t jit_code_size(void)
+{
+    return LOAD_RELAXED(&cache.used);
 }
 
 CompiledMethod *code_cache_find(uintptr_t pc)

@@ -8,7 +8,9 @@
 #include "runtime/exceptions.h"
 #include "runtime/leaves.h"
 #include "runtime/monitors.h"
+#include "runtime/reserved_stack.h"
 #include "runtime/safepoint.h"
+#include "runtime/thread_control.h"
 
 /* A frame of up to this many slots is made before the stack is checked. */
 enum { SMALL_FRAME = 1024 };
@@ -34,8 +36,9 @@ Slot interp_call(Thread *self, Method *method, const Slot *arguments)
 {
     Anchor outer = self->anchor;
     Slot *fp = (outer.fp ? outer.sp : self->java_stack_base) - LINK_SLOTS;
-    if (UNLIKELY((uintptr_t)fp < self->java_stack_limit ||
-                 (uintptr_t)__builtin_frame_address(0) < self->c_stack_limit)) {
+    if (UNLIKELY((uintptr_t)fp < self->java_stack_limit) && !reserved_stack_check(self, fp))
+        return SLOT_ZERO;
+    if (UNLIKELY((uintptr_t)__builtin_frame_address(0) < self->c_stack_limit)) {
         exception_throw_stack_overflow(self);
         return SLOT_ZERO;
     }
@@ -201,13 +204,23 @@ static NOINLINE Slot call_synchronized_native(Thread *self, Method *method, Slot
     return result;
 }
 
+MAY_GC static COLD Slot obey_after_native(Thread *self, const Method *method, Slot result)
+{
+    HANDLE_SCOPE(self);
+    bool is_reference = method->result_type == TYPE_REFERENCE && !exception_pending(self);
+    Handle held = handle_new(self, is_reference ? result.ref : REF_NULL);
+    thread_obey_orders(self);
+    return is_reference ? slot_of_ref(handle_get(held)) : result;
+}
+
 MAY_GC static inline Slot run_native(Thread *self, Slot *fp, const Word *ip, Method *method)
 {
     Slot *arguments = fp + ip->a;
     anchor_native_frame(self, fp, ip, method);
-    if (UNLIKELY(method->access & ACC_SYNCHRONIZED))
-        return call_synchronized_native(self, method, arguments);
-    return jni_call_native(self, method, arguments);
+    Slot result = UNLIKELY(method->access & ACC_SYNCHRONIZED)
+                      ? call_synchronized_native(self, method, arguments)
+                      : jni_call_native(self, method, arguments);
+    return UNLIKELY(thread_has_orders(self)) ? obey_after_native(self, method, result) : result;
 }
 
 static NOINLINE Slot run_leaf_or_native(Thread *self, Slot *adapter, Method *method)
@@ -249,14 +262,18 @@ bool call_finalizable_init(Thread *self, Slot *fp, const Word *ip)
 bool call_check_entry(Thread *self, Slot *fp)
 {
     Code *code = frame_code(fp);
+    Slot *caller = fp[LINK_FP].pointer;
+    const Word *call = (const Word *)fp[LINK_PC].pointer - CALL_WORDS;
     if ((uintptr_t)fp < self->java_stack_limit) {
-        anchor_in_call(self, fp[LINK_FP].pointer, (const Word *)fp[LINK_PC].pointer - CALL_WORDS);
-        exception_throw_stack_overflow(self);
-        return false;
+        anchor_in_call(self, caller, call);
+        if (!reserved_stack_check(self, fp))
+            return false;
     }
     self->anchor = (Anchor){fp, (uintptr_t)code->words + PC_ENTRY, fp - code->stack_span};
-    if (LOAD_RELAXED(&self->stack_limit) == STACK_LIMIT_POLL)
-        safepoint_poll(self);
+    if (LOAD_RELAXED(&self->stack_limit) == STACK_LIMIT_POLL && !thread_poll(self)) {
+        anchor_in_call(self, caller, call);
+        return false;
+    }
     if (code->countdown <= 0) {
         int32_t period = code_call_period(code->counted);
         code->countdown = period;
@@ -280,9 +297,7 @@ static Exit replace_frame(Slot *fp, uint32_t entry)
 Exit loop_check(Thread *self, Slot *fp, Word *ip)
 {
     anchor_at(self, fp, ip);
-    if (LOAD_RELAXED(&self->stack_limit) == STACK_LIMIT_POLL)
-        safepoint_poll(self);
-    if (ip->c > 0)
+    if ((LOAD_RELAXED(&self->stack_limit) == STACK_LIMIT_POLL && !thread_poll(self)) || ip->c > 0)
         return (Exit){0};
     uint32_t turns = ip[1].jump.count;
     int16_t period = code_loop_period(turns);

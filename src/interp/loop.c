@@ -16,6 +16,7 @@
 #include "runtime/leaves.h"
 #include "runtime/monitors.h"
 #include "runtime/objects.h"
+#include "runtime/reserved_stack.h"
 
 /* JVMS 6.5 d2i and d2l. */
 static inline int32_t saturate_to_int(double x)
@@ -223,6 +224,7 @@ do_loop:
         Exit exit = loop_check(self, fp, ip);
         if (exit.frame_and_kind)
             return exit;
+        OR_THROWN(!exception_pending(self));
     }
     NEXT(ip[1].jump.distance);
 do_table_switch: {
@@ -435,8 +437,11 @@ enter_interpreted: {
     if (UNLIKELY(!LOAD_ACQUIRE(&method->code)))
         OR_THROWN(call_prepare(self, fp, ip, method));
     Code *code = meta_unpack(method->code);
-    if (UNLIKELY((uintptr_t)(fp + ip->a - code->locals_span - code->stack_span) < self->java_stack_limit))
-        THROW_IN_CALL(exception_throw_stack_overflow(self));
+    const Slot *end = fp + ip->a - code->locals_span - code->stack_span;
+    if (UNLIKELY((uintptr_t)end < self->java_stack_limit)) {
+        anchor_in_call(self, fp, ip);
+        OR_THROWN(reserved_stack_check(self, end));
+    }
     PUSH_FRAME(code);
 }
 check_entry:

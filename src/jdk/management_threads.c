@@ -21,7 +21,7 @@ KNOWN_METHOD(info_constructor, THREAD_INFO, "<init>",
              "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
              "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V");
 
-enum { STATE_IN_NATIVE = 0x400000, NS_PER_MS = 1000000 };
+enum { STATE_SUSPENDED = 0x100000, STATE_IN_NATIVE = 0x400000, NS_PER_MS = 1000000 };
 
 bool management_shows_contention;
 
@@ -133,7 +133,9 @@ static Sample sample_of(Thread *self, const Thread *thread, const DumpRequest *r
         .object = handle_new(self, thread->object),
         .lock = handle_new(self, awaited.object),
         .lock_owner = handle_new(self, awaited.owner),
-        .state = (int32_t)thread->activity | (runs_native_code(self, thread) ? STATE_IN_NATIVE : 0),
+        .state = (int32_t)thread->activity |
+                 (runs_native_code(self, thread) ? STATE_IN_NATIVE : 0) |
+                 (thread->suspended ? STATE_SUSPENDED : 0),
         .blocked = thread->blocked,
         .waited = thread->waited,
         .stack = stack_copy(self, stack_walk_carrier(thread), request->depth),

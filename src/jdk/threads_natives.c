@@ -8,6 +8,7 @@
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
 #include "runtime/strings.h"
+#include "runtime/thread_control.h"
 
 enum { NS_PER_MILLISECOND = 1000 * 1000 };
 
@@ -176,30 +177,50 @@ JVM_EXPORT jobjectArray JVM_GetAllThreads(JNIEnv *env, UNUSED jclass cls)
     return jni_local(self, jdk_all_threads(self));
 }
 
-/* Later releases refuse these operations too. They do nothing to a thread that is not alive. */
-MAY_GC static void refuse_if_alive(Thread *self, jobject thread, const char *operation)
-{
-    if (jdk_thread_of(self, jni_ref(thread)))
-        exception_throw(self, LANG(UnsupportedOperationException), "Ibrik does not support %s",
-                        operation);
-}
+/* ---- Orders, which later releases refuse. They do nothing to a thread that is not alive. ---- */
 
-JVM_EXPORT void JVM_StopThread(JNIEnv *env, jobject thread, jobject throwable)
+JVM_EXPORT void JVM_StopThread(JNIEnv *env, jobject object, jobject throwable)
 {
     JNI_ENTER(env);
-    if (ref_equals(jni_ref(thread), self->object))
+    if (ref_equals(jni_ref(object), self->object)) {
         self->exception = jni_ref(throwable);
-    else
-        refuse_if_alive(self, thread, "Thread.stop of another thread");
+        return;
+    }
+    safepoint_begin(self);
+    Thread *thread = jdk_thread_of(self, jni_ref(object));
+    if (thread)
+        thread_order_stop(thread, jni_ref(throwable));
+    safepoint_end(self);
 }
 
-JVM_EXPORT void JVM_SuspendThread(JNIEnv *env, jobject thread)
+/* A thread that a safepoint finds inside the VM goes on to its next poll. */
+MAY_GC static void await_suspension(Thread *self, jobject object, const Thread *thread)
+{
+    enum { LOOK_AGAIN_NS = 100 * 1000 };
+    do
+        thread_block(self, thread_ticket(self), deadline_after(1, LOOK_AGAIN_NS));
+    while (jdk_thread_of(self, jni_ref(object)) == thread && thread->suspended &&
+           (LOAD_ACQUIRE(&thread->state) == THREAD_RUNNING || safepoint_holds_threads()));
+}
+
+JVM_EXPORT void JVM_SuspendThread(JNIEnv *env, jobject object)
 {
     JNI_ENTER(env);
-    refuse_if_alive(self, thread, "Thread.suspend");
+    safepoint_begin(self);
+    Thread *thread = jdk_thread_of(self, jni_ref(object));
+    if (thread)
+        thread_order_suspension(thread);
+    safepoint_end(self);
+    if (thread && thread != self)
+        await_suspension(self, object, thread);
 }
 
-/* No thread is ever suspended, and resuming one that is not has no effect. */
-JVM_EXPORT void JVM_ResumeThread(UNUSED JNIEnv *env, UNUSED jobject thread)
+JVM_EXPORT void JVM_ResumeThread(JNIEnv *env, jobject object)
 {
+    JNI_ENTER(env);
+    safepoint_begin(self);
+    Thread *thread = jdk_thread_of(self, jni_ref(object));
+    if (thread)
+        thread_resume(thread);
+    safepoint_end(self);
 }

@@ -98,6 +98,10 @@ struct Thread {
     ContinuationEntry *continuation; /* the innermost that is mounted, or NULL */
     uint32_t java_calls;             /* from C, in progress */
     Ref scoped_value_cache;          /* the library's Object[], or null */
+
+    /* Orders from other threads; see runtime/thread_control.h. */
+    Ref stop_with;
+    bool suspended;
 };
 
 static inline bool exception_pending(const Thread *self)

@@ -10,6 +10,7 @@ static void visit_all_but_frames(Thread *thread, RefVisitor *visitor)
     visitor->visit(visitor, &thread->object);
     visitor->visit(visitor, &thread->current);
     visitor->visit(visitor, &thread->exception);
+    visitor->visit(visitor, &thread->stop_with);
     visitor->visit(visitor, &thread->blocked_on);
     visitor->visit(visitor, &thread->scoped_value_cache);
     for (Ref *entry = thread->lock_base; entry != thread->lock_top; entry++)

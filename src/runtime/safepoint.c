@@ -19,6 +19,7 @@
 
 #include "base/os.h"
 #include "runtime/monitors.h"
+#include "runtime/thread_control.h"
 #include "runtime/threads.h"
 
 enum { LOOK_AGAIN_NS = 500 * 1000 };
@@ -53,9 +54,15 @@ void safepoint_announce(void)
     errno = saved_errno;
 }
 
+/* A thread with orders is asked to poll even while there is no safepoint. */
+static bool must_stop(const Thread *self)
+{
+    return safepoint_requested(self) && __atomic_load_n(&in_progress, __ATOMIC_SEQ_CST);
+}
+
 void safepoint_poll(Thread *self)
 {
-    if (!safepoint_requested(self))
+    if (!must_stop(self))
         return;
     int saved_errno = errno;
     FETCH_ADD(&held_threads, 1);
@@ -64,7 +71,7 @@ void safepoint_poll(Thread *self)
         while (LOAD_ACQUIRE(&in_progress))
             futex_wait(&in_progress, true, NO_DEADLINE);
         (void)EXCHANGE(&self->state, THREAD_RUNNING);
-    } while (safepoint_requested(self));
+    } while (must_stop(self));
     if (FETCH_ADD(&held_threads, -1) == 1)
         futex_wake(&held_threads, 1);
     errno = saved_errno;
@@ -82,6 +89,11 @@ void safepoint_lock(Thread *self, Mutex *mutex)
 uintptr_t safepoint_initial_limit(const Thread *thread)
 {
     return in_progress ? STACK_LIMIT_POLL : thread->java_stack_limit;
+}
+
+bool safepoint_holds_threads(void)
+{
+    return LOAD_ACQUIRE(&held_threads) != 0;
 }
 
 /* Without this, one safepoint after another could keep a thread from ever running. */
@@ -149,8 +161,10 @@ void safepoint_end(UNUSED Thread *self)
         return;
 
     threads_lock();
-    for (Thread *thread = threads_first(); thread; thread = thread->next)
-        STORE_RELEASE(&thread->stack_limit, thread->java_stack_limit);
+    for (Thread *thread = threads_first(); thread; thread = thread->next) {
+        if (!thread_has_orders(thread))
+            STORE_RELEASE(&thread->stack_limit, thread->java_stack_limit);
+    }
     (void)EXCHANGE(&in_progress, false);
     threads_unlock();
     if (__atomic_load_n(&held_threads, __ATOMIC_SEQ_CST))

@@ -10,11 +10,14 @@
 #include "base/lock.h"
 #include "model/upcalls.h"
 
-/* Stops here if asked to, and restores stack_limit. It never throws. */
+/* Stops here if a safepoint is in progress. It never throws. */
 MAY_GC void safepoint_poll(Thread *self);
 
-/* The stack_limit for a thread that joins the list now. The caller holds threads_lock. */
+/* The stack_limit for a thread that has no orders. The caller holds threads_lock. */
 uintptr_t safepoint_initial_limit(const Thread *thread);
+
+/* Whether any thread has yet to come out of safepoint_poll. */
+bool safepoint_holds_threads(void);
 
 /* Tells the thread that is stopping the others to look again. */
 COLD void safepoint_announce(void);

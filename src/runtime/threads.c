@@ -375,3 +375,10 @@ bool thread_test_interrupt(Thread *self, bool clear)
         (void)EXCHANGE(flag, 0);
     return true;
 }
+
+void thread_set_interrupt(Thread *thread)
+{
+    uint32_t offset = vm->runtime->thread_offsets.interrupted;
+    STORE_RELEASE(&OBJECT_FIELD(uint8_t, thread->object, offset), true);
+    thread_interrupt(thread);
+}

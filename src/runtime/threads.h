@@ -75,6 +75,9 @@ void thread_set_activity(Thread *thread, ThreadActivity activity);
 /* Reads the interrupt status in the caller's object, and clears it if asked to. */
 bool thread_test_interrupt(Thread *self, bool clear);
 
+/* Sets the status of a thread that is stopped at a safepoint, and wakes it. */
+void thread_set_interrupt(Thread *thread);
+
 /* ---- Blocking (parking.c). Deadlines are on clock_monotonic_ns, or NO_DEADLINE. ---- */
 
 /* The time `count` units of `unit_ns` from now. However far off, it is not NO_DEADLINE. */

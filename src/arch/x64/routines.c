@@ -6,7 +6,7 @@
 #include "interp/switching.h"
 #include "runtime/array_copy.h"
 #include "runtime/monitors.h"
-#include "runtime/safepoint.h"
+#include "runtime/thread_control.h"
 
 void x64_copy_bytes(char *to, const char *from, size_t size)
 {
@@ -20,7 +20,7 @@ void x64_copy_elements(char *to, const char *from, size_t size)
 
 Slot x64_poll_slowly(Thread *self, UNUSED const Slot *arguments)
 {
-    safepoint_poll(self);
+    thread_poll(self);
     return SLOT_ZERO;
 }
 

@@ -117,7 +117,7 @@ static void collect_fully(Start start, Effort effort, int64_t soft_clock)
     policy.kept_soft = mark_and_compact(&plan);
 
     Cost cost = finish_timing(COLLECTION_FULL, start);
-    policy.full_ns_per_byte = (double)cost.pause_ns / (double)(heap_used() + WORTH_GIVING_BACK / 4);
+    policy.full_ns_per_byte = (double)cost.pause_ns / (double)MAX(heap_used(), WORTH_GIVING_BACK);
     policy.metaspace_threshold = metaspace_in_use() + METASPACE_HEADROOM;
     sizing_after_full(cost, used_before);
 }

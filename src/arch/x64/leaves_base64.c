@@ -27,6 +27,8 @@ static const Alphabet alphabets[2] = {
     {LETTERS_AND_DIGITS "-_", {LETTER_AND_DIGIT_VALUES, VALUE('-', 62), VALUE('_', 63)}},
 };
 
+/* ---- With AVX-512, whose masks serve the last step too ---- */
+
 typedef uint32_t Ints16 __attribute__((vector_size(QUAD_PIECE)));
 
 USING(WITH_AVX512) static inline __mmask64 first_bytes(size_t count)
@@ -35,7 +37,7 @@ USING(WITH_AVX512) static inline __mmask64 first_bytes(size_t count)
 }
 
 USING(WITH_AVX512)
-static void encode(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, size_t groups)
+static void encode_widely(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, size_t groups)
 {
     /* Each group's bytes a, b and c are spread as b, a, c, b, where its fields lie whole. */
     const Ints16 numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -54,7 +56,8 @@ static void encode(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, si
 
 /* Returns how many groups came before the first that has a byte outside the alphabet. */
 USING(WITH_AVX512)
-static size_t decode(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, size_t groups)
+static size_t decode_widely(const Alphabet *alphabet, const uint8_t *in, uint8_t *out,
+                            size_t groups)
 {
     const __m512i gather = (__m512i)(Ints16){
         0x06000102, 0x090a0405, 0x0c0d0e08, 0x16101112, 0x191a1415, 0x1c1d1e18,
@@ -79,6 +82,107 @@ static size_t decode(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, 
     }
 }
 
+/* ---- With AVX2. These return how many groups they have done. ---- */
+
+/* Each half of a vector has four groups; loading them reads into two more. */
+enum { HALF_STEP = PIECE / 4, NARROW_STEP = 2 * HALF_STEP, NARROW_REACH = NARROW_STEP + 2 };
+
+typedef int8_t Bytes32 __attribute__((vector_size(DOUBLE_PIECE)));
+typedef uint32_t Ints8 __attribute__((vector_size(DOUBLE_PIECE)));
+
+/* The first value of each kind of digit, after the capitals. */
+enum { LOWER_CASE = 26, DIGITS = 52, FIRST_SIGN = 62, SECOND_SIGN = 63 };
+
+USING(WITH_AVX2)
+static size_t encode_steps(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, size_t groups)
+{
+    const __m256i spread = (__m256i)((Ints8){0, 1, 2, 3, 0, 1, 2, 3} * 0x03030303 + 0x00000102);
+    const int8_t to_first = (int8_t)(alphabet->digits[FIRST_SIGN] - FIRST_SIGN),
+                 to_second = (int8_t)(alphabet->digits[SECOND_SIGN] - SECOND_SIGN);
+    size_t done = 0;
+    for (; groups - done >= NARROW_REACH; done += NARROW_STEP) {
+        __m256i bytes =
+            _mm256_set_m128i(piece_at(in + 3 * (done + HALF_STEP), 0), piece_at(in + 3 * done, 0));
+        Ints8 bits = (Ints8)_mm256_shuffle_epi8(bytes, spread);
+        Bytes32 values = (Bytes32)((bits >> 18 & 0x3f) | (bits >> 4 & 0x3f00) |
+                                   (bits << 10 & 0x3f0000) | (bits << 24 & 0x3f000000));
+        Bytes32 to_digit = ((values < LOWER_CASE) & 'A') |
+                           ((values >= LOWER_CASE) & (values < DIGITS) & ('a' - LOWER_CASE)) |
+                           ((values >= DIGITS) & (values < FIRST_SIGN) & ('0' - DIGITS)) |
+                           ((values == FIRST_SIGN) & to_first) |
+                           ((values == SECOND_SIGN) & to_second);
+        _mm256_storeu_si256((__m256i *)(out + 4 * done), (__m256i)(values + to_digit));
+    }
+    return done;
+}
+
+USING(WITH_AVX2)
+static size_t decode_steps(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, size_t groups)
+{
+    const __m256i gather = (__m256i)(Ints8){0x06000102, 0x090a0405, 0x0c0d0e08, 0,
+                                            0x06000102, 0x090a0405, 0x0c0d0e08, 0};
+    const __m256i close_gap = (__m256i)(Ints8){0, 1, 2, 4, 5, 6};
+    const int8_t first_sign = (int8_t)alphabet->digits[FIRST_SIGN],
+                 second_sign = (int8_t)alphabet->digits[SECOND_SIGN];
+    size_t done = 0;
+    for (; groups - done >= NARROW_STEP; done += NARROW_STEP) {
+        Bytes32 digits = (Bytes32)_mm256_loadu_si256((const __m256i *)(in + 4 * done));
+        Bytes32 upper = (digits >= 'A') & (digits <= 'Z'),
+                lower = (digits >= 'a') & (digits <= 'z');
+        Bytes32 decimal = (digits >= '0') & (digits <= '9');
+        Bytes32 first = digits == first_sign, second = digits == second_sign;
+        if (~_mm256_movemask_epi8((__m256i)(upper | lower | decimal | first | second)))
+            break;
+        Bytes32 values = (upper & (digits - 'A')) | (lower & (digits - ('a' - LOWER_CASE))) |
+                         (decimal & (digits - ('0' - DIGITS))) | (first & FIRST_SIGN) |
+                         (second & SECOND_SIGN);
+        __m256i pairs = _mm256_maddubs_epi16((__m256i)values, _mm256_set1_epi16(0x0140));
+        __m256i triples = _mm256_madd_epi16(pairs, _mm256_set1_epi32(0x00011000));
+        __m256i bytes =
+            _mm256_permutevar8x32_epi32(_mm256_shuffle_epi8(triples, gather), close_gap);
+        memcpy(out + 3 * done, &bytes, 3 * NARROW_STEP);
+    }
+    return done;
+}
+
+/* ---- With whatever there is ---- */
+
+static void encode(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, size_t groups)
+{
+    if (cpu_has(HAS_AVX512)) {
+        encode_widely(alphabet, in, out, groups);
+        return;
+    }
+    size_t done = cpu_has(HAS_AVX2) ? encode_steps(alphabet, in, out, groups) : 0;
+    for (; done < groups; done++) {
+        int32_t bits = in[3 * done] << 16 | in[3 * done + 1] << 8 | in[3 * done + 2];
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++)
+            out[4 * done + i] = (uint8_t)alphabet->digits[bits >> (18 - 6 * i) & 0x3f];
+    }
+}
+
+static size_t decode(const Alphabet *alphabet, const uint8_t *in, uint8_t *out, size_t groups)
+{
+    if (cpu_has(HAS_AVX512))
+        return decode_widely(alphabet, in, out, groups);
+    size_t done = cpu_has(HAS_AVX2) ? decode_steps(alphabet, in, out, groups) : 0;
+    for (; done < groups; done++) {
+        uint32_t bits = 0;
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            uint8_t digit = in[4 * done + i];
+            if (digit >= ASCII_COUNT || !alphabet->values[digit])
+                return done;
+            bits = bits << 6 | (alphabet->values[digit] ^ IN_ALPHABET);
+        }
+#pragma GCC unroll 3
+        for (size_t i = 0; i < 3; i++)
+            out[3 * done + i] = (uint8_t)(bits >> (16 - 8 * i));
+    }
+    return done;
+}
+
 /* The arguments are the coder, an array, a start and an end, an array, a start, and whether the
  * alphabet is for URLs. Coding within one array is left to the library. */
 LEAF(base64Encode)
@@ -86,7 +190,7 @@ LEAF(base64Encode)
     int64_t size = (int64_t)ARG(3).i - ARG(2).i;
     const uint8_t *in = bytes_in(ARG(1).ref, ARG(2).i, size);
     uint8_t *out = bytes_in(ARG(4).ref, ARG(5).i, size / 3 * 4);
-    if (!cpu_has(HAS_AVX512) || !in || !out || size % 3 || ref_equals(ARG(1).ref, ARG(4).ref))
+    if (!in || !out || size % 3 || ref_equals(ARG(1).ref, ARG(4).ref))
         return DECLINED;
     encode(&alphabets[ARG(6).i != 0], in, out, (size_t)size / 3);
     return give_void();
@@ -98,7 +202,7 @@ LEAF(base64Decode)
     int64_t size = (int64_t)ARG(3).i - ARG(2).i;
     const uint8_t *in = bytes_in(ARG(1).ref, ARG(2).i, size);
     uint8_t *out = bytes_in(ARG(4).ref, ARG(5).i, 0);
-    if (!cpu_has(HAS_AVX512) || !in || !out || ref_equals(ARG(1).ref, ARG(4).ref))
+    if (!in || !out || ref_equals(ARG(1).ref, ARG(4).ref))
         return DECLINED;
     size_t groups = (size_t)MIN(size / 4, (array_length(ARG(4).ref) - ARG(5).i) / 3);
     return give_int((int32_t)(3 * decode(&alphabets[ARG(6).i != 0], in, out, groups)));

@@ -13,7 +13,7 @@ typedef uint64_t Unaligned64 __attribute__((aligned(1)));
 typedef uint32_t Unaligned32 __attribute__((aligned(1)));
 typedef uint16_t Unaligned16 __attribute__((aligned(1)));
 
-enum { SHORT_COPY_MAXIMUM = 32 };
+enum { SHORT_COPY_MAXIMUM = 64 };
 
 /* For more than SHORT_COPY_MAXIMUM bytes. */
 void copy_long_run(char *to, const char *from, size_t size);
@@ -35,6 +35,11 @@ static ALWAYS_INLINE void copy_elements(char *to, const char *from, size_t size,
             copy_long_run(to, from, size);
         else
             memmove(to, from, size);
+    } else if (size > 32) {
+        Bytes16 second = ((const Bytes16 *)from)[1], third = ((const Bytes16 *)(from + size))[-2];
+        COPY_BOTH_ENDS(Bytes16, to, from, size);
+        ((Bytes16 *)to)[1] = second;
+        ((Bytes16 *)(to + size))[-2] = third;
     } else if (size >= 16) {
         COPY_BOTH_ENDS(Bytes16, to, from, size);
     } else if (size >= 8) {

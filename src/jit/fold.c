@@ -155,6 +155,25 @@ static Node *fold_shift(Graph *graph, Node *node, Node *a, int64_t count)
     return node;
 }
 
+static bool is_shifted_past(Node *value, int64_t mask)
+{
+    Node *shift = node_root(value);
+    return shift->op == IR_SHL && input_of(shift, 1)->op == IR_CONSTANT && mask >= 0 &&
+           mask >> (input_of(shift, 1)->bits & (width_of(shift->kind) - 1)) == 0;
+}
+
+/* A test of alignment does not depend on an index that is scaled. */
+static Node *fold_mask(Graph *graph, Node *node, Node *a, int64_t mask)
+{
+    if (mask == -1 || (is_power_of_two(mask + 1) && a->facts.min >= 0 && a->facts.max <= mask))
+        return a;
+    for (uint32_t i = 0; a->op == IR_ADD && i < 2; i++) {
+        if (is_shifted_past(a->inputs[i], mask))
+            return become(graph, node, IR_AND, input_of(a, !i), node->inputs[1]);
+    }
+    return node;
+}
+
 static Node *fold_with_constant(Graph *graph, Node *node, Node *a, int64_t c)
 {
     Kind kind = node->kind;
@@ -171,8 +190,7 @@ static Node *fold_with_constant(Graph *graph, Node *node, Node *a, int64_t c)
     case IR_XOR:
         return c == 0 ? a : node;
     case IR_AND:
-        return c == -1 || (is_power_of_two(c + 1) && a->facts.min >= 0 && a->facts.max <= c) ? a
-                                                                                             : node;
+        return fold_mask(graph, node, a, c);
     case IR_MUL:
     case IR_DIV:
         if (!is_power_of_two(c) || (node->op == IR_DIV && a->facts.min < 0 && c != 1))

@@ -54,6 +54,7 @@ enum {
     ALIAS_NONE,    /* memory that never changes once it can be read; a call that writes nothing */
     ALIAS_ANY,     /* anything at all */
     ALIAS_COUNTER, /* quick code's own */
+    ALIAS_THREAD,  /* the running Thread's record */
     ALIAS_ARRAYS,  /* plus the elements' JavaType; boolean arrays count as byte arrays */
     ALIAS_FIELDS = ALIAS_ARRAYS + TYPE_COUNT, /* and up: one for each field */
 };

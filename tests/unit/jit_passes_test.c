@@ -474,6 +474,23 @@ static void a_range_check_is_proved_away_with_no_predicate(UNUSED void **state)
     assert_count_in_loops(GUARD, 0);
 }
 
+static void checks_of_a_long_offset_and_its_alignment_leave_a_loop(UNUSED void **state)
+{
+    Node *size = add(node_new_unary(graph, IR_CONVERT, KIND_I64, field(b, FIELD_X, NULL)));
+    Built loop = open_loop(TEST_LT, n, NULL);
+    Node *index = add(node_new_unary(graph, IR_CONVERT, KIND_I64, loop.counter));
+    Node *offset =
+        guard(TEST_LT, add(node_new_binary(graph, IR_SHL, KIND_I64, index, number(2))), size);
+    Node *address = add(node_new_binary(graph, IR_ADD, KIND_I64, size, offset));
+    Node *mask = graph_constant(graph, KIND_I64, 3);
+    guard(TEST_EQ, add(node_new_binary(graph, IR_AND, KIND_I64, address, mask)),
+          graph_constant(graph, KIND_I64, 0));
+    field(a, FIELD_X, loop.counter);
+    close_loop(loop, NULL);
+    optimized(i);
+    assert_count_in_loops(GUARD, 0);
+}
+
 static void a_counter_that_has_wrapped_is_not_trusted(UNUSED void **state)
 {
     fail_before(REASON_LOOP_LIMIT);
@@ -553,6 +570,7 @@ int main(void)
         CASE(a_loop_that_ends_by_equality_is_counted),
         CASE(a_range_check_stays_once_its_predicate_has_failed),
         CASE(a_range_check_is_proved_away_with_no_predicate),
+        CASE(checks_of_a_long_offset_and_its_alignment_leave_a_loop),
         CASE(a_counter_that_has_wrapped_is_not_trusted),
         CASE(a_loop_is_peeled_once_a_hoisted_guard_has_failed),
         CASE(a_load_of_what_the_loop_writes_stays_and_so_does_the_poll),

@@ -213,7 +213,7 @@ static Address thread_field(Parser *p, size_t offset)
 {
     Node *thread = graph_floating(p->graph, IR_THREAD, KIND_I64, 0);
     MemoryAccess access = {.offset = (int32_t)offset, .type = TYPE_REFERENCE};
-    return (Address){thread, NULL, access, ALIAS_ANY};
+    return (Address){thread, NULL, access, ALIAS_THREAD};
 }
 
 static bool expand_thread_store(Parser *p, Call *call, size_t offset)

@@ -175,7 +175,7 @@ void memory_pass(Memory *memory, Node *node)
 
 static bool is_tracked(const Node *access, Kind kind)
 {
-    return access->memory.order == ORDER_PLAIN && access->alias >= ALIAS_ARRAYS && kind < KIND_V128;
+    return access->memory.order == ORDER_PLAIN && access->alias >= ALIAS_THREAD && kind < KIND_V128;
 }
 
 Node *memory_load(Memory *memory, Node *load)

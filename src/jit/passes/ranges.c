@@ -174,6 +174,27 @@ static bool bounds_of_test(Test test, Node *limit, Bounds *bounds)
     }
 }
 
+/* A guard before the exit also runs on the trip that leaves, which may be the first. */
+static bool precedes_exit(const Counter *counter, const Node *guard)
+{
+    return !block_dominates(counter->branch->block->successors[counter->staying].block,
+                            guard->block);
+}
+
+static bool rises(const Counter *counter, const Linear *linear)
+{
+    return (linear->scale > 0) == (counter->step > 0);
+}
+
+/* What the value takes between the first trip and the one on which the counter is `last`. */
+static Bounds extremes(const Builder *b, const Counter *counter, const Linear *linear, Sum last)
+{
+    Sum rest = invariant_part(b, linear);
+    Sum first = added(b, scaled(b, sum_of(counter->start), linear->scale), rest);
+    last = added(b, scaled(b, last, linear->scale), rest);
+    return rises(counter, linear) ? (Bounds){first, last} : (Bounds){last, first};
+}
+
 static void predicate(const Builder *b, const Counter *counter, Sum last, Node *guard)
 {
     const Loop *loop = b->preheader->loop;
@@ -185,24 +206,57 @@ static void predicate(const Builder *b, const Counter *counter, Sum last, Node *
         !bounds_of_test(moving ? test_swapped(guard->test) : guard->test, limit, &bounds))
         return;
 
-    /* A guard before the exit also runs on the trip that leaves, which may be the first. */
-    const Block *staying = counter->branch->block->successors[counter->staying].block;
-    bool precedes_exit = !block_dominates(staying, guard->block);
-    Sum rest = invariant_part(b, &linear);
-    Sum first = added(b, scaled(b, sum_of(counter->start), linear.scale), rest);
-    last =
-        added(b, scaled(b, shifted(last, precedes_exit ? counter->step : 0), linear.scale), rest);
-    bool rises = (linear.scale > 0) == (counter->step > 0);
-    require_at_most(b, bounds.least, rises ? first : last);
-    require_at_most(b, rises ? last : first, bounds.most);
-    if (precedes_exit)
-        require_at_most(b, rises ? first : bounds.least, rises ? bounds.most : first);
+    bool runs_once_more = precedes_exit(counter, guard), is_rising = rises(counter, &linear);
+    Bounds taken = extremes(b, counter, &linear, shifted(last, runs_once_more ? counter->step : 0));
+    require_at_most(b, bounds.least, taken.least);
+    require_at_most(b, taken.most, bounds.most);
+    if (runs_once_more)
+        require_at_most(b, is_rising ? taken.least : bounds.least,
+                        is_rising ? bounds.most : taken.most);
 
     /* Knowing that the counter is not negative lets offsets from it be folded into addresses. */
-    if (rises && linear.scale == 1 && linear.term_count == 0 && !bounds.least.term)
+    if (is_rising && linear.scale == 1 && linear.term_count == 0 && !bounds.least.term)
         counter->phi->facts.min =
             MIN(MAX(counter->phi->facts.min, bounds.least.constant - linear.offset),
                 counter->phi->facts.max);
+    guard_make_refinement(guard);
+}
+
+/* Returns the int that a long is a positive multiple of, or NULL. */
+static Node *scaled_int(Node *value, int64_t *factor)
+{
+    enum { MAX_FACTOR = 1 << 24 };
+    Node *node = node_root(value);
+    *factor = 1;
+    if ((node->op == IR_SHL || node->op == IR_MUL) &&
+        node_root(node->inputs[1])->op == IR_CONSTANT) {
+        int64_t by = node_root(node->inputs[1])->bits;
+        *factor = node->op == IR_MUL ? by : (int64_t)(UINT64_C(1) << (by & 63));
+        node = node_root(node->inputs[0]);
+    }
+    bool is_widened = node->op == IR_CONVERT && node->inputs[0]->kind == KIND_I32;
+    return is_widened && *factor > 0 && *factor <= MAX_FACTOR ? node->inputs[0] : NULL;
+}
+
+/* A memory segment checks a long offset. If that is made from an int that does not wrap, it is
+ * nearest its limit at one end of the loop. */
+static void predicate_offset(const Builder *b, const Counter *counter, Sum last, Node *guard)
+{
+    const Loop *loop = b->preheader->loop;
+    uint32_t moving = loop_invariant(loop, guard->inputs[0]) != NULL;
+    Test test = moving ? test_swapped(guard->test) : guard->test;
+    bool is_upper = test == TEST_LT || test == TEST_NOT_GT;
+    int64_t factor;
+    Node *limit = loop_invariant(loop, guard->inputs[1 - moving]);
+    Node *index = scaled_int(guard->inputs[moving], &factor);
+    Linear linear;
+    if (!limit || !index || !(is_upper || test == TEST_GT || test == TEST_NOT_LT) ||
+        precedes_exit(counter, guard) || !counter_express(loop, counter, index, &linear))
+        return;
+    Bounds taken = extremes(b, counter, &linear, last);
+    require_at_most(b, (Sum){NULL, INT32_MIN}, taken.least);
+    require_at_most(b, taken.most, (Sum){NULL, INT32_MAX});
+    require(b, test, long_value(b, scaled(b, is_upper ? taken.most : taken.least, factor)), limit);
     guard_make_refinement(guard);
 }
 
@@ -217,8 +271,11 @@ void predicate_ranges(Preheader *preheader, const Counter *counter)
         if (block->frequency < WORTHWHILE_RUNS * loop_preheader(loop)->frequency ||
             !loop_always_runs(loop, block))
             continue;
-        FOR_EACH_NODE(node, block)
+        FOR_EACH_NODE(node, block) {
             if (node->op == IR_GUARD && node->kind == KIND_I32)
                 predicate(&b, counter, last, node);
+            else if (node->op == IR_GUARD && node->kind == KIND_I64)
+                predicate_offset(&b, counter, last, node);
+        }
     }
 }

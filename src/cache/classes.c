@@ -8,10 +8,13 @@
 #include "cache/application.h"
 #include "cache/class_pack.h"
 #include "cache/log.h"
+#include "cache/snapshot.h"
 #include "model/cache_upcalls.h"
 #include "model/vm.h"
 
-#define RELEASE_INTERVAL (2 * MB)
+/* Bytes of images found, between releases of their pages. */
+#define SHORTEST_INTERVAL (200 * KB)
+#define LONGEST_INTERVAL (2 * MB)
 
 enum {
     /* Opening a pack costs more than parsing the few classes of the smallest programs. */
@@ -46,8 +49,9 @@ static struct {
     Arena verdicts;
     VECTOR(Note) journal;
     uint32_t counts[NOTE_KINDS];
-    uint32_t borrowed; /* records found in a layer other than the one that this run saves */
-    size_t unreleased; /* bytes of images found since pages were last released */
+    uint32_t borrowed;  /* records found in a layer other than the one that this run saves */
+    size_t found_bytes; /* of images */
+    size_t released_at; /* what that was when pages were last released */
 } store;
 
 static void save(Thread *self);
@@ -95,10 +99,12 @@ static const PackRecord *find(uint64_t key)
  * for good. The pages that are still needed come back from the page cache. */
 static void release_pages_now_and_then(const PackRecord *record)
 {
-    store.unreleased += record->image.size;
-    if (store.unreleased < RELEASE_INTERVAL)
+    store.found_bytes += record->image.size;
+    size_t interval = MIN(MAX(store.released_at / 2, SHORTEST_INTERVAL), LONGEST_INTERVAL);
+    if (store.found_bytes - store.released_at < interval)
         return;
-    store.unreleased = 0;
+    store.released_at = store.found_bytes;
+    snapshot_release_pages();
     for (CacheLayer layer = 0; layer < CACHE_LAYER_COUNT; layer++)
         pack_release_pages(store.packs[layer]);
 }

@@ -93,3 +93,9 @@ uint64_t snapshot_identity(void)
 {
     return vm->snapshot ? restoring.layout.identity : 0;
 }
+
+void snapshot_release_pages(void)
+{
+    if (vm->snapshot)
+        snapshot_release_images(&restoring.layout.images);
+}

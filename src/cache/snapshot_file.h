@@ -7,11 +7,13 @@
  */
 #pragma once
 
+#include "cache/snapshot_images.h"
 #include "gc/heap.h"
 
 typedef struct {
     uint64_t identity;
     size_t metaspace_size;
+    ImageRanges images;
     size_t range_count;
     HeapRange ranges[HEAP_RANGES_MAX];
 } SnapshotLayout;

@@ -13,6 +13,7 @@ typedef struct __attribute__((packed, aligned(4))) PackSlot {
 
 struct ClassPack {
     uint32_t size;
+    uint32_t count; /* of records */
     uint32_t mask;
     PackSlot index[]; /* the values are offsets of records */
 };
@@ -60,6 +61,11 @@ static size_t record_size(const ClassImage *image, size_t verdict_size)
 static const PackRecord *record_at(const ClassPack *pack, size_t offset)
 {
     return offset && offset < pack->size ? (const void *)((const uint8_t *)pack + offset) : NULL;
+}
+
+size_t pack_count(const ClassPack *pack)
+{
+    return pack ? pack->count : 0;
 }
 
 const PackRecord *pack_find(const ClassPack *pack, uint64_t key)
@@ -161,6 +167,7 @@ void pack_builder_save(PackBuilder *builder)
 {
     uint32_t mask = mask_for(choose_drafts(builder));
     ClassPack *pack = arena_alloc(&builder->arena, records_offset(mask));
+    pack->count = builder->drafts.count;
     pack->mask = mask;
     pack->size = (uint32_t)records_offset(mask);
 
@@ -177,6 +184,10 @@ void pack_builder_save(PackBuilder *builder)
     }
     cache_section_save(PACK_SECTION, parts.items, parts.count);
     VECTOR_FREE(&parts);
+}
+
+void pack_builder_free(PackBuilder *builder)
+{
     VECTOR_FREE(&builder->drafts);
     arena_release(&builder->arena);
 }

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct ClassPack ClassPack;
 
 /* These accept a NULL pack. */
+size_t pack_count(const ClassPack *pack);
 const PackRecord *pack_find(const ClassPack *pack, uint64_t key);
 const PackRecord *pack_next(const ClassPack *pack, const PackRecord *previous);
 void pack_release_pages(const ClassPack *pack);
@@ -55,5 +56,6 @@ PackDraft *pack_builder_draft(PackBuilder *builder, uint64_t digest);
 
 void pack_draft_add_origin(PackDraft *draft, uint64_t origin);
 
-/* Saves as many of the drafts as fit in a section, and frees the builder. */
+/* Saves as many of the drafts as fit in a section. Only freeing may follow. */
 void pack_builder_save(PackBuilder *builder);
+void pack_builder_free(PackBuilder *builder);

@@ -210,12 +210,21 @@ static void carry_over_unused(PackBuilder *builder, const ClassPack *old)
     }
 }
 
-static bool is_worth_saving(void)
+static bool is_worth_saving(uint32_t fresh)
 {
-    uint32_t fresh = store.journal.count - store.counts[NOTE_FOUND] + store.borrowed;
+    fresh += store.borrowed;
     if (options.prepare != PREPARE_NOTHING)
         return fresh > 0;
     return fresh >= FEWEST_NEW && fresh >= store.journal.count / NEW_SHARE;
+}
+
+/* Notes on class files that were only read, or whose classes are gone, add nothing to a pack. */
+static uint32_t count_fresh_notes(const PackBuilder *builder)
+{
+    uint32_t fresh = 0;
+    VECTOR_FOR_EACH(note, &store.journal)
+        fresh += note->kind != NOTE_FOUND && pack_builder_find(builder, note->digest)->image;
+    return fresh;
 }
 
 /* No class is unloaded meanwhile, since the thread reaches no safepoint. */
@@ -224,17 +233,16 @@ static void save(UNUSED Thread *self)
     MUTEX_GUARD(&store.lock);
     cache_log("classes: %u reused, %u parsed, %u verified", store.counts[NOTE_FOUND],
               store.counts[NOTE_PARSED], store.counts[NOTE_VERDICT]);
-    if (!is_worth_saving())
+    if (!is_worth_saving(store.journal.count - store.counts[NOTE_FOUND]))
         return;
     const ClassPack *old = pack_of(cache_saved_layer());
-    size_t capacity = store.journal.count;
-    for (const PackRecord *record = NULL; (record = pack_next(old, record));)
-        capacity++;
-
     PackBuilder builder;
-    pack_builder_init(&builder, capacity);
+    pack_builder_init(&builder, store.journal.count + pack_count(old));
     replay_journal(&builder);
     link_for_each_class(supply_image, &builder);
-    carry_over_unused(&builder, old);
-    pack_builder_save(&builder);
+    if (is_worth_saving(count_fresh_notes(&builder))) {
+        carry_over_unused(&builder, old);
+        pack_builder_save(&builder);
+    }
+    pack_builder_free(&builder);
 }

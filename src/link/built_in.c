@@ -22,6 +22,7 @@
 
 #define CLASS_PATH "jdk/internal/loader/URLClassPath"
 #define JAR_LOADER CLASS_PATH "$JarLoader"
+#define ZIP_FILE "java/util/zip/ZipFile"
 #define JAR_FILE "java/util/jar/JarFile"
 
 /* A file's times are this coarse, so a change soon after another may leave no trace. */
@@ -71,12 +72,26 @@ static char *url_file(Ref url)
     return string_to_text(KNOWN(Ref, url, file));
 }
 
-/* The loader opened the jar at some time since the VM started, so only a file that has not changed
- * since before then is surely the one that it reads. */
-static uint64_t hash_unchanged_file(const char *path)
+/* Its path may lead to another file by now. */
+static int descriptor_of(Ref jar)
+{
+    KNOWN_FIELD(number, "java/io/FileDescriptor", "fd");
+    static KnownField steps[] = {{ZIP_FILE, "res", 0},
+                                 {ZIP_FILE "$CleanableResource", "zsrc", 0},
+                                 {ZIP_FILE "$Source", "zfile", 0},
+                                 {"java/io/RandomAccessFile", "fd", 0}};
+    Ref at = jar;
+    for (size_t i = 0; i < COUNT_OF(steps) && !ref_is_null(at); i++)
+        at = known_field_exists(&steps[i]) ? KNOWN(Ref, at, steps[i]) : REF_NULL;
+    return ref_is_null(at) ? -1 : KNOWN(int32_t, at, number);
+}
+
+/* The loader has been reading the jar since some time after the VM started, so it must not have
+ * changed since then. */
+static uint64_t hash_unchanged_jar(Ref jar)
 {
     struct stat status;
-    if (strchr(path, '%') || stat(path, &status) != 0)
+    if (fstat(descriptor_of(jar), &status) != 0)
         return 0;
     int64_t changed = status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
     int64_t grain = status.st_ctim.tv_nsec ? TIME_GRAIN_NS : 100 * TIME_GRAIN_NS;
@@ -129,7 +144,7 @@ static uint64_t hash_path_to(const Loader *loader, const char *wanted)
         if (!file)
             break;
         if (i == short_way.paths.count) {
-            uint64_t own = hash_unchanged_file(file);
+            uint64_t own = hash_unchanged_jar(jar);
             VECTOR_PUSH(&short_way.paths, own ? hash_combine(hash + hash_release(jar), own) : 0);
         }
         hash = short_way.paths.items[i];

@@ -1,6 +1,7 @@
 import java.io.InputStream;
 import java.net.URL;
 import java.net.URLClassLoader;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.CodeSource;
 import java.util.Arrays;
@@ -23,6 +24,11 @@ public class Tour {
     public static void main(String[] args) throws Exception {
         boolean isCustom = args.length > 0 && args[0].equals("custom");
         ClassLoader loader = isCustom ? new Telling(args[1]) : Tour.class.getClassLoader();
+        if (args.length > 0 && args[0].equals("relink")) {
+            loader.getResource("absent"); // Opens every jar.
+            Files.delete(Path.of(args[1]));
+            Files.createSymbolicLink(Path.of(args[1]), Path.of(args[2]));
+        }
         try {
             for (Class<?> cls : (Class<?>[]) loader.loadClass("p.All").getMethod("run").invoke(null)) {
                 describe(cls);

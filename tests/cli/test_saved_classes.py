@@ -189,6 +189,15 @@ class Staleness(SavedTest):
             self.assertIn("java.lang.VerifyError", printed)
             self.assertEqual(printed, self.tour(("-Xshare:off", *arguments))[0])
 
+    def test_jar_replaced_while_it_is_open(self) -> None:
+        self.pack("new.jar", library("two"))
+        (self.folder / "lib.jar").rename(self.folder / "old.jar")
+        (self.folder / "lib.jar").symlink_to("old.jar")
+        self.pack("first.jar", {}, "Class-Path: lib.jar\n")
+        arguments = ("-cp", "tour.jar:first.jar", "Tour")
+        self.assertIn("one\n", self.tour((*arguments, "relink", "lib.jar", "new.jar"))[0])
+        self.assertIn("two\n", self.tour(arguments)[0])
+
     def test_class_that_has_gone(self) -> None:
         self.warm_up()
         self.pack("lib.jar", {n: data for n, data in library().items() if n != "p/Base.class"})

@@ -61,6 +61,7 @@ class SameAsCold(SnapshotTest):
             ["--add-modules=ALL-SYSTEM", "--limit-modules=java.sql"],
             ["--enable-native-access=ALL-UNNAMED"],
             ["-Djava.security.manager=disallow"],
+            ["-Djava.lang.Integer.IntegerCache.high=1000"],
             ["-esa"],
             ["-ea:java.util..."],
             ["-Xverify:all"],
@@ -74,7 +75,6 @@ class SameAsCold(SnapshotTest):
 
     def test_settings_that_the_boot_depends_on_make_it_cold(self) -> None:
         for option, reason in (
-            ("-Djava.lang.Integer.IntegerCache.high=1000", "IntegerCache.high"),
             ("-Djdk.util.jar.version=9", "jdk.util.jar.version"),
             ("-Dline.separator=\r\n", "line.separator"),
             ("--module-path=absent", "jdk.module.path"),

@@ -24,7 +24,8 @@ typedef enum {
     ENTER_INVOKE_BASIC,
     ENTER_LINK_TO,
     ENTER_REPLACED,
-    ENTER_SWITCH, /* see switching.h */
+    ENTER_WATCHED, /* by the stepper, which every call then is */
+    ENTER_SWITCH,  /* see switching.h */
     ENTER_KINDS,
 } EnterKind;
 
@@ -62,6 +63,10 @@ MAY_GC Operation quicken(Thread *self, Slot *fp, Word *ip);
 MAY_GC bool quicken_call(Thread *self, Slot *fp, Word *ip, Method **method);
 
 /* calls.c */
+
+/* Tells the stepper of a call. Sets `kind` to the way in, unless it sets `stepped` to the code. */
+MAY_GC bool call_watched(Thread *self, Slot *fp, const Word *ip, Method *method, EnterKind *kind,
+                         Code **stepped);
 
 /* Chooses the method's EnterKind from what it is and what code it has. */
 void call_choose_kind(Method *method);

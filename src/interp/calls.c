@@ -4,6 +4,7 @@
 #include "interp/sites.h"
 #include "interp/slow_paths.h"
 #include "link/resolve.h"
+#include "model/events.h"
 #include "model/vm.h"
 #include "runtime/exceptions.h"
 #include "runtime/leaves.h"
@@ -107,7 +108,7 @@ void call_choose_kind(Method *method)
 {
     static Mutex lock;
     MUTEX_GUARD(&lock);
-    EnterKind kind = kind_of(method);
+    EnterKind kind = trace_options.step ? ENTER_WATCHED : kind_of(method);
     const Code *code = meta_unpack(method->code);
     bool is_direct =
         kind == ENTER_INTERPRETED && code->locals_span + code->stack_span <= SMALL_FRAME;
@@ -145,6 +146,18 @@ bool call_prepare(Thread *self, Slot *fp, const Word *ip, Method *method)
         return false;
     }
     call_choose_kind(method);
+    return true;
+}
+
+bool call_watched(Thread *self, Slot *fp, const Word *ip, Method *method, EnterKind *kind,
+                  Code **stepped)
+{
+    if (!method->code && !call_prepare(self, fp, ip, method))
+        return false;
+    *kind = kind_of(method);
+    bool is_wanted = *kind != ENTER_REPLACED &&
+                     trace_call(self, (Frame){fp, (uintptr_t)(ip + CALL_WORDS)}, method);
+    *stepped = is_wanted && method->code && *kind != ENTER_OBJECT_INIT ? code_plain(method) : NULL;
     return true;
 }
 

@@ -101,7 +101,7 @@ enum { CALL_WORDS = 2, CALL_COPIES = 3 };
 #define OTHER_OPERATIONS(X) \
     X(move, 1) X(move_two, 1) X(move_far, 2) X(constant, 1) X(constant_wide, 2) X(add_small, 1) \
     X(goto, 1) X(loop, 2) X(increment_loop, 2) X(table_switch, 2) X(lookup_switch, 2) \
-    X(jsr, 1) X(ret, 1) X(clear_shadows, 1) X(catch, 1) X(throw, 1) \
+    X(step, 1) X(jsr, 1) X(ret, 1) X(clear_shadows, 1) X(catch, 1) X(throw, 1) \
     X(return, 1) X(return_boolean, 1) X(return_constant, 1) X(return_void, 1) \
     X(lock_method, 1) X(note_locks, 1) X(unlock_method, 1) X(monitor_enter, 1) X(monitor_exit, 1) \
     X(unresolved_get, 1) X(unresolved_put, 1) X(unresolved, 2) \

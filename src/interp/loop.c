@@ -17,6 +17,7 @@
 #include "runtime/monitors.h"
 #include "runtime/objects.h"
 #include "runtime/reserved_stack.h"
+#include "model/events.h"
 
 /* JVMS 6.5 d2i and d2l. */
 static inline int32_t saturate_to_int(double x)
@@ -160,6 +161,11 @@ static NOINLINE Ref new_multi_array(Thread *self, const Slot *fp, const Word *ip
     if (UNLIKELY(--(code)->countdown <= 0 || (uintptr_t)fp < LOAD_RELAXED(&self->stack_limit))) \
         goto check_entry; \
     DISPATCH(); } while (0)
+#define PUSH_CHECKED_FRAME(chosen) do { \
+    Code *code = (chosen); \
+    if (UNLIKELY((uintptr_t)(fp + ip->a - code->locals_span - code->stack_span) < self->java_stack_limit)) \
+        THROW_IN_CALL(exception_throw_stack_overflow(self)); \
+    PUSH_FRAME(code); } while (0)
 #define ENTER() do { \
     Code *direct = meta_unpack(LOAD_ACQUIRE(&method->direct_code)); \
     if (!direct) goto *entries[LOAD_ACQUIRE(&method->call_kind)]; \
@@ -190,6 +196,7 @@ Exit interp_run(Thread *self, Slot *fp, Word *ip)
         [ENTER_GETTER_8] = &&enter_getter_8, [ENTER_GETTER_32] = &&enter_getter_32,
         [ENTER_GETTER_64] = &&enter_getter_64, [ENTER_INVOKE_BASIC] = &&enter_invoke_basic,
         [ENTER_LINK_TO] = &&enter_link_to, [ENTER_SWITCH] = &&enter_switch, [ENTER_REPLACED] = &&enter_replaced,
+        [ENTER_WATCHED] = &&enter_watched,
     };
     char *const heap = heap_base;
     Method *method = NULL;
@@ -238,6 +245,7 @@ do_lookup_switch: {
     chosen->jump.count++;
     NEXT(chosen->jump.distance);
 }
+do_step: trace_step(self, (Frame){fp, (uintptr_t)ip + PC_AT}); NEXT(1);
 do_jsr: A.bits = (uint64_t)ip->immediate << 32; NEXT(1);
 do_ret: ip = frame_code(fp)->words + (fp[ip->immediate].bits >> 32); DISPATCH();
 do_clear_shadows: memset(fp + LINK_SLOTS, 0, ip->immediate * sizeof(Slot)); NEXT(1);
@@ -433,16 +441,17 @@ enter_unprepared:
     OR_THROWN(call_prepare(self, fp, ip, method));
 enter:
     ENTER();
-enter_interpreted: {
+enter_interpreted:
     if (UNLIKELY(!LOAD_ACQUIRE(&method->code)))
         OR_THROWN(call_prepare(self, fp, ip, method));
-    Code *code = meta_unpack(method->code);
-    const Slot *end = fp + ip->a - code->locals_span - code->stack_span;
-    if (UNLIKELY((uintptr_t)end < self->java_stack_limit)) {
-        anchor_in_call(self, fp, ip);
-        OR_THROWN(reserved_stack_check(self, end));
-    }
-    PUSH_FRAME(code);
+    PUSH_CHECKED_FRAME((Code *)meta_unpack(method->code));
+enter_watched: {
+    EnterKind kind;
+    Code *stepped;
+    OR_THROWN(call_watched(self, fp, ip, method, &kind, &stepped));
+    if (!stepped)
+        goto *entries[kind];
+    PUSH_CHECKED_FRAME(stepped);
 }
 check_entry:
     OR_THROWN(call_check_entry(self, fp));

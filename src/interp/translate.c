@@ -296,6 +296,8 @@ static uint32_t translate_block(Translator *t, uint32_t bci)
             t->return_locals_at[bci] = t->return_locals;
         if (!translator_fuses(t))
             record_site(t, SITE_OTHER);
+        if (translator_steps(t))
+            emit(t, DO_step, 0, 0, 0);
         translate_instruction(t);
         for (; bci < t->next_bci; bci++)
             bitset_set(t->translated, bci);
@@ -352,7 +354,7 @@ static bool translate_once(Translator *t)
     VECTOR_PUSH_IN(t->arena, &t->stack_refs, (StackRef){0});
 
     /* Deoptimized frames have been through the prologue already. */
-    if (translator_fuses(t))
+    if (translator_fuses(t) || translator_steps(t))
         translate_prologue(t);
     if (t->label_at[0])
         block_fall_into(t, 0);

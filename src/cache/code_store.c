@@ -6,6 +6,7 @@
  * did not come across, until that has been idle for too long.
  */
 #include "base/lock.h"
+#include "base/os.h"
 #include "base/vector.h"
 #include "cache/application.h"
 #include "cache/log.h"
@@ -13,6 +14,7 @@
 #include "model/vm.h"
 
 #include <inttypes.h>
+#include <sys/mman.h>
 
 enum {
     SIZE_LIMIT = 48 << 20,
@@ -20,6 +22,7 @@ enum {
     FORMATIVE_RUNS = 3,         /* these save whatever they have added */
     WORTHWHILE_SHARE = 40,      /* later ones, if it is at least one part in this many */
     MAX_IDLE_SAVES = 8,
+    FINDS_PER_RELEASE = 128,
     ALIGNMENT = 8,
     SECTION_NAME_SIZE = 20,
 };
@@ -64,6 +67,11 @@ static uint32_t added_count, used_counts[LAYER_COUNT];
 
 /* ---- Reading ---- */
 
+static size_t index_size(uint32_t capacity)
+{
+    return sizeof(Header) + capacity * sizeof(Entry);
+}
+
 static const Header *header_of(Layer layer)
 {
     return (const Header *)sections[layer].data;
@@ -101,10 +109,24 @@ static uint32_t version_count(const Entry *entry)
     return count;
 }
 
+/* Code is copied out of the section, so its pages need not stay resident. */
+static void release_pages(Layer layer)
+{
+    static uint32_t finds[LAYER_COUNT];
+    if (FETCH_ADD(&finds[layer], 1) % FINDS_PER_RELEASE != FINDS_PER_RELEASE - 1)
+        return;
+    size_t start = align_up(index_size(header_of(layer)->capacity), OS_PAGE_SIZE);
+    if (start < sections[layer].size)
+        madvise((void *)(sections[layer].data + start), sections[layer].size - start,
+                MADV_DONTNEED);
+}
+
 static uint32_t find_versions(Layer layer, uint64_t key, Bytes *versions)
 {
     const Entry *entry = entry_of(layer, key);
     uint32_t count = version_count(entry);
+    if (count > 0)
+        release_pages(layer);
     for (uint32_t i = 0; i < count; i++)
         versions[i] = blob_at(layer, entry->versions[i]);
     return count;
@@ -292,7 +314,7 @@ static void write_section(const Header *old)
 {
     SCRATCH_ARENA(arena);
     uint32_t capacity = count_methods(&arena, old) * 3 / 2 + 1;
-    Draft draft = {&arena, .size = sizeof(Header) + capacity * sizeof(Entry)};
+    Draft draft = {&arena, .size = index_size(capacity)};
     draft.header = arena_alloc(&arena, draft.size);
     *draft.header = (Header){old ? old->runs + 1 : 1, capacity};
     VECTOR_PUSH_IN(&arena, &draft.parts, (Bytes){(const uint8_t *)draft.header, draft.size});

@@ -276,8 +276,10 @@ MAY_GC static bool find_code(Thread *self, Method *method, int32_t loop_bci)
 /* Saved code that does not fit yet gets as long as the run that compiled it may have had. */
 static bool is_hot(const Method *method, uint64_t count, uint32_t hot)
 {
-    return count >= hot || options.compile_early ||
-           (count * eagerness() >= hot && !saved_is_waiting(method));
+    if (count >= hot || options.compile_early)
+        return true;
+    bool has_lost_code = eagerness() > 1 && history_peek(method)->spent_versions;
+    return (has_lost_code || count * eagerness() >= hot) && !saved_is_waiting(method);
 }
 
 void jit_method_is_hot(Thread *self, Method *method)
@@ -360,11 +362,14 @@ static void replace(Installed *installed, DeoptReason reason)
     }
 }
 
-/* Nothing is gained by entering a loop's code again, only to leave it the same way. */
+/* Nothing is gained by entering a loop's code again, only to leave it the same way. Nor by keeping
+ * code when better is already saved, or would now be saved for many runs. */
 static uint32_t patience_with(const Installed *installed)
 {
-    return installed->loop_bci != NOT_A_LOOP || options.compile_early ? FEW_TRAPS
-                                                                      : TRAPS_TO_RECOMPILE;
+    bool is_impatient = installed->loop_bci != NOT_A_LOOP || options.compile_early ||
+                        eagerness() > 1 ||
+                        (installed->is_restored && saved_is_waiting(installed->method));
+    return is_impatient ? FEW_TRAPS : TRAPS_TO_RECOMPILE;
 }
 
 void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reason)
@@ -384,7 +389,7 @@ void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reas
     if (options.print_compilation && installed->traps <= patience)
         printf("%5u deoptimized in %s.%s @%u: %s\n", id, method->owner->name, method->name, bci,
                deopt_reason_name(reason));
-    if (installed->traps == patience) {
+    if (installed->traps == patience || (installed->traps > patience && installed->is_restored)) {
         replace(installed, reason);
     } else if (installed->traps >= TRAPS_TO_WITHDRAW) {
         installed_withdraw(installed);

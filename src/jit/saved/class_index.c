@@ -91,6 +91,13 @@ void class_index_add(Class *cls)
     add(cls, NULL);
 }
 
+/* Of two threads that define a name at once, one makes a class that is never used. */
+static bool is_defined(const Class *cls)
+{
+    return LOAD_RELAXED(&cls->state) >= CLASS_LINKED || cls->flags & CLASS_HIDDEN ||
+           link_find_loaded(cls->loader, cls->name) == cls;
+}
+
 Class *class_index_find(uint64_t key, const Class *near)
 {
     if (key % 2 == 0)
@@ -100,7 +107,7 @@ Class *class_index_find(uint64_t key, const Class *near)
     FOR_EACH_PROBE(row, vm->link->class_index, hash_of(key))
     {
         Class *cls = meta_unpack(row->cls);
-        if (row->hash != hash_of(key) || !cls || cls->key != key)
+        if (row->hash != hash_of(key) || !cls || cls->key != key || !is_defined(cls))
             continue;
         if (!found || found->loader->host != near->loader->host)
             found = cls;

@@ -7,7 +7,6 @@
 #include "jit/saved/class_index.h"
 #include "jit/saved/saved.h"
 #include "model/code_upcalls.h"
-#include "model/vm.h"
 
 enum {
     MAX_COUNT = 1 << 28,     /* so that sums do not wrap */
@@ -103,10 +102,9 @@ bool observed_earlier_failure(const Method *method, uint32_t bci, DeoptReason re
     return saved_fact(method, bci, FACT_FAILURES, 0).count >> reason & 1;
 }
 
-/* The training's own classes mean nothing to an application. */
 static bool may_be_expected(const Class *cls)
 {
-    return cls && (options.prepare != PREPARE_JDK || cls->loader->host == vm->boot_loader);
+    return cls && saved_may_name(cls);
 }
 
 static void add_type(TypeProfile *sum, Class *cls, uint32_t count)

@@ -45,6 +45,11 @@ uint32_t saved_runs(void)
     return saved_is_open() ? runs : 0;
 }
 
+bool saved_may_name(const Class *cls)
+{
+    return options.prepare != PREPARE_JDK || cls->loader->host == vm->boot_loader;
+}
+
 /* ---- Restoring ---- */
 
 typedef struct {
@@ -120,7 +125,8 @@ static void save_profiles(const Compilation *compilation)
 void saved_keep(Compilation *compilation, const MachineCode *code)
 {
     uint64_t key = saved_method_key(compilation->method);
-    if (!key || !(compilation->is_saveable || compilation->spoiler))
+    if (!key || !(compilation->is_saveable || compilation->spoiler) ||
+        !saved_may_name(compilation->method->owner))
         return;
     save_profiles(compilation);
     Bytes version = compilation->is_saveable ? version_write(compilation, code) : (Bytes){0};

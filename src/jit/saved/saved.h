@@ -18,6 +18,9 @@ bool saved_is_open(void);
 /* How many earlier runs of this application have saved code. */
 uint32_t saved_runs(void);
 
+/* False for the classes of the JDK's training, which mean nothing to an application. */
+bool saved_may_name(const Class *cls);
+
 /* Installs a saved version of at least that effort, if one fits and none that is newer has been
  * installed before. Returns whether it did. */
 MAY_GC bool saved_restore(Thread *self, Method *method, int32_t loop_bci, Effort effort);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "jit/saved/class_index.h"
 #include "jit/saved/format.h"
+#include "jit/saved/saved.h"
 #include "model/vm.h"
 
 typedef struct {
@@ -51,7 +52,7 @@ static void number_class(Writer *w, const Class *cls)
     first->pointer = (void *)cls;
     if (cls->identity)
         spoil(w, "uses a class that has been redefined");
-    if (options.prepare == PREPARE_JDK && !is_library_class(cls))
+    if (!saved_may_name(cls))
         spoil(w, "uses a class of the training's");
 }
 

@@ -22,7 +22,7 @@ typedef struct {
  * which of those share the loader of the class that is verified. */
 static uint64_t traits_of(const Class *cls, const Class *verified)
 {
-    uint64_t traits = cls->key + (cls == verified);
+    uint64_t traits = cls->key + (cls != verified ? 0 : cls->flags & CLASS_HIDDEN ? 2 : 1);
     for (; cls; cls = cls->super)
         traits = 3 * traits + (cls->loader->host == verified->loader->host);
     return traits;
@@ -56,7 +56,7 @@ static VerifyClass host_load(void *context, const char *name)
 static VerifyClassInfo host_describe(UNUSED void *context, VerifyClass handle)
 {
     const Class *cls = handle;
-    return (VerifyClassInfo){image_name(cls->image), cls->super, class_is_interface(cls)};
+    return (VerifyClassInfo){cls->name, cls->super, class_is_interface(cls)};
 }
 
 static bool host_is_protected_elsewhere(void *context, VerifyClass handle, const char *name,

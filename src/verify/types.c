@@ -76,8 +76,11 @@ static VType type_in_descriptor(Verifier *verifier, const char *start, size_t le
 VType vtype_of_class_entry(Verifier *verifier, uint32_t index)
 {
     VType *known = &verifier->pool_types[index].type;
-    if (!*known)
-        *known = vtype_of_name(verifier, image_class_name(verifier->image, index));
+    if (!*known) {
+        const char *name = image_class_name(verifier->image, index);
+        bool is_own = strcmp(name, image_name(verifier->image)) == 0;
+        *known = is_own ? verifier->current_class : vtype_of_name(verifier, name);
+    }
     return *known;
 }
 

@@ -90,8 +90,10 @@ static void start_class(Verifier *verifier)
 {
     const ClassImage *image = verifier->image;
     verifier->pool_types = ARENA_ARRAY(&verifier->class_arena, PoolType, image->pool_count);
-    verifier->current_class = vtype_of_name(verifier, image_name(image));
-    verifier->names.items[vtype_detail(verifier->current_class)].loaded = verifier->host->current;
+    const VerifyHost *host = verifier->host;
+    verifier->current_class =
+        vtype_of_name(verifier, host->describe(host->context, host->current).name);
+    verifier->names.items[vtype_detail(verifier->current_class)].loaded = host->current;
     verifier->object = vtype_of_name(verifier, "java/lang/Object");
     verifier->throwable = vtype_of_name(verifier, "java/lang/Throwable");
 }

@@ -22,8 +22,8 @@ typedef struct VerifyClassInfo {
 typedef struct VerifyHost {
     void *context;
 
-    /* The class being verified. Its name in its own image always means this class, so `load` is
-     * never asked for that name, even when the class is hidden. */
+    /* The class being verified, which a class entry with the image's own name always means. A
+     * hidden class is described with another name, so no descriptor can mean it. */
     VerifyClass current;
 
     /* Loads a class, never an array, through the current class's loader, without linking it.

@@ -17,6 +17,8 @@ static double java_pow(double base, double exponent)
 {
     if (exponent == 2)
         return base * base;
+    if (exponent == 0.5 && base > 0)
+        return sqrt(base);
     return fabs(base) == 1 && !isfinite(exponent) ? NAN : pow(base, exponent);
 }
 

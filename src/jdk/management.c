@@ -66,11 +66,9 @@ __attribute__((constructor)) static void note_start(void)
     started.realtime_ns = clock_realtime_ns();
 }
 
-static void throw_unsupported(JNIEnv *env, const char *feature)
+jlong management_uptime_at(int64_t monotonic_ns)
 {
-    JNI_ENTER(env);
-    exception_throw(self, LANG(UnsupportedOperationException), "Ibrik does not support %s",
-                    feature);
+    return (monotonic_ns - started.monotonic_ns) / NS_PER_MS;
 }
 
 static void throw_illegal_argument(JNIEnv *env, const char *message)
@@ -119,7 +117,7 @@ static jlong get_number(JNIEnv *env, jobject collector, jint which)
     case NUMBER_START_TIME:
         return started.realtime_ns / NS_PER_MS;
     case NUMBER_UPTIME:
-        return (clock_monotonic_ns() - started.monotonic_ns) / NS_PER_MS;
+        return management_uptime_at(clock_monotonic_ns());
     case NUMBER_COMPILE_TIME:
         return jit_compile_time() / NS_PER_MS;
     case NUMBER_COLLECTION_TIME:
@@ -240,26 +238,8 @@ static jint get_collector_attributes(UNUSED JNIEnv *env, UNUSED jobject collecto
 {
     if (count < 1)
         return 0;
-    attributes[0] = (CollectorAttribute){"GcThreadCount", 'I', "Threads that collect garbage"};
+    attributes[0] = (CollectorAttribute){"GcThreadCount", 'I', "The most threads that may collect"};
     return 1;
-}
-
-/* The record starts with the collection's number. Zero says that no details are available, and
- * getLastGcInfo then returns null. */
-static void get_last_collection(UNUSED JNIEnv *env, UNUSED jobject collector, jlong *record)
-{
-    *record = 0;
-}
-
-/* Serves collectors and diagnostic commands, which accept listeners but have nothing to send. */
-static void enable_notifications(UNUSED JNIEnv *env)
-{
-}
-
-static jlong set_pool_threshold(JNIEnv *env)
-{
-    throw_unsupported(env, "thresholds on memory pools");
-    return -1;
 }
 
 /* ---- Diagnostics ---- */
@@ -302,12 +282,12 @@ static void announce_commands(UNUSED JNIEnv *env)
     management_allocated, management_allocated_each, management_memory_usage, \
     get_number, get_switch, set_switch, get_numbers, find_monitor_deadlocks, get_cpu_time, \
     management_flag_names, management_flags, get_internal_thread_times, reset_statistic, \
-    set_pool_threshold /* its sensor */, set_pool_threshold, management_pool_collection_usage, \
-    get_collector_attributes, get_last_collection, management_cpu_time, management_cpu_times, \
-    dump_heap, management_deadlocks, set_flag
+    management_set_sensor, management_set_threshold, management_pool_collection_usage, \
+    get_collector_attributes, management_last_collection, management_cpu_time, \
+    management_cpu_times, dump_heap, management_deadlocks, set_flag
 
 #define LAST_FUNCTIONS \
-    management_dump_threads, enable_notifications, management_commands, \
+    management_dump_threads, management_enable_notifications, management_commands, \
     management_describe_commands, management_describe_arguments, management_run_command, \
     announce_commands
 

@@ -10,6 +10,9 @@
 
 #include "gc/statistics.h"
 
+/* The milliseconds from the start of the VM to a time on clock_monotonic_ns. */
+jlong management_uptime_at(int64_t monotonic_ns);
+
 /* ---- management_memory.c. A null manager or pool asks for all the pools or managers. ---- */
 
 jobjectArray management_pools(JNIEnv *env, jobject manager);
@@ -20,6 +23,15 @@ jobject management_pool_peak_usage(JNIEnv *env, jobject pool);
 jobject management_pool_collection_usage(JNIEnv *env, jobject pool);
 void management_reset_pool_peak(JNIEnv *env, jobject pool);
 CollectionTotals management_collector_totals(JNIEnv *env, jobject collector);
+
+/* ---- management_events.c ---- */
+
+typedef struct CollectionRecord CollectionRecord;
+
+void management_last_collection(JNIEnv *env, jobject collector, CollectionRecord *record);
+void management_enable_notifications(JNIEnv *env, jobject collector, jboolean enabled);
+void management_set_sensor(JNIEnv *env, jobject pool, jint which, jobject sensor);
+jlong management_set_threshold(JNIEnv *env, jobject pool, jint which, jlong threshold);
 
 /* ---- management_threads.c. Threads go by Thread.getId; a lone id of zero is the caller. ---- */
 

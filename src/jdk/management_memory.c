@@ -1,4 +1,6 @@
 /* management_memory.c - the beans of memory pools and of their managers. */
+#include "jdk/management_memory.h"
+
 #include "gc/heap.h"
 #include "jdk/management.h"
 #include "jdk/object_arrays.h"
@@ -23,18 +25,6 @@ KNOWN_METHOD(create_collector, HELPER, "createGarbageCollector", NEW_COLLECTOR);
 KNOWN_METHOD(create_extended_collector, EXTENDED_COLLECTOR, "createGarbageCollector",
              NEW_COLLECTOR);
 KNOWN_METHOD(usage_constructor, MANAGEMENT(MemoryUsage), "<init>", "(JJJJ)V");
-
-/* The beans are numbered: first the pools as HeapPool has them, then the managers. */
-enum {
-    BEAN_METASPACE = POOL_COUNT,
-    BEAN_CODE_CACHE,
-    BEAN_FIRST_MANAGER,
-    BEAN_YOUNG_COLLECTOR = BEAN_FIRST_MANAGER,
-    BEAN_FULL_COLLECTOR,
-    BEAN_METASPACE_MANAGER,
-    BEAN_CODE_CACHE_MANAGER,
-    BEAN_COUNT,
-};
 
 enum { YOUNG_POOLS = 1 << POOL_EDEN | 1 << POOL_SURVIVOR };
 
@@ -66,7 +56,11 @@ MAY_GC static Ref bean_create(Thread *self, int bean)
         return REF_NULL;
     if (bean < BEAN_FIRST_MANAGER) {
         Method *create = known_method(self, &create_pool);
-        return call_java(self, create, name, bean < POOL_COUNT, UNDEFINED, UNDEFINED).ref;
+        int64_t usage_threshold = YOUNG_POOLS & 1 << bean ? UNDEFINED : 0;
+        int64_t collection_threshold = bean < POOL_COUNT ? 0 : UNDEFINED;
+        return call_java(self, create, name, bean < POOL_COUNT, usage_threshold,
+                         collection_threshold)
+            .ref;
     }
     if (bean >= BEAN_METASPACE_MANAGER)
         return call_java(self, known_method(self, &create_manager), name).ref;
@@ -79,7 +73,7 @@ MAY_GC static Ref bean_create(Thread *self, int bean)
     return call_java(self, create, name, HANDLE_NULL).ref;
 }
 
-MAY_GC static Ref bean_instance(Thread *self, int bean)
+Ref bean_instance(Thread *self, int bean)
 {
     if (!LOAD_ACQUIRE(&instances[bean])) {
         Ref fresh = bean_create(self, bean);
@@ -92,8 +86,17 @@ MAY_GC static Ref bean_instance(Thread *self, int bean)
     return *LOAD_ACQUIRE(&instances[bean]);
 }
 
-/* Returns BEAN_COUNT for null, and for an object that is none of the beans. */
-static int bean_number(jobject object)
+const char *bean_name(int bean)
+{
+    return beans[bean].name;
+}
+
+bool bean_manages(int manager, int pool)
+{
+    return beans[manager].pools & 1u << pool;
+}
+
+int bean_number(jobject object)
 {
     for (int bean = 0; bean < BEAN_COUNT; bean++) {
         const Ref *instance = LOAD_ACQUIRE(&instances[bean]);
@@ -133,7 +136,7 @@ jobjectArray management_managers(JNIEnv *env, jobject pool)
     int bean = bean_number(pool);
     uint32_t chosen = 0;
     for (int manager = BEAN_FIRST_MANAGER; manager < BEAN_COUNT; manager++) {
-        if (bean == BEAN_COUNT || (beans[manager].pools & 1u << bean))
+        if (bean == BEAN_COUNT || bean_manages(manager, bean))
             chosen |= 1u << manager;
     }
     return jni_local(self, bean_array(self, &manager_interface, chosen));
@@ -142,15 +145,20 @@ jobjectArray management_managers(JNIEnv *env, jobject pool)
 /* ---- Usage ---- */
 
 /* The figures were not read at one instant, and MemoryUsage insists that they be in order. */
-MAY_GC static jobject usage_new(Thread *self, int64_t initial, size_t used, PoolUsage pool)
+MAY_GC static Ref usage_new(Thread *self, int64_t initial, size_t used, PoolUsage pool)
 {
     size_t committed = MAX(used, pool.committed), maximum = MAX(committed, pool.maximum);
     Method *constructor = known_method(self, &usage_constructor);
-    return jni_local(self, call_new(self, constructor, initial, (int64_t)used, (int64_t)committed,
-                                    (int64_t)maximum));
+    return call_new(self, constructor, initial, (int64_t)used, (int64_t)committed,
+                    (int64_t)maximum);
 }
 
-static PoolUsage usage_of(int bean)
+Ref bean_usage_object(Thread *self, PoolUsage usage)
+{
+    return usage_new(self, 0, usage.used, usage);
+}
+
+PoolUsage bean_usage(int bean)
 {
     if (bean < POOL_COUNT)
         return heap_pool_usage(bean);
@@ -164,27 +172,27 @@ jobject management_memory_usage(JNIEnv *env, jboolean of_heap)
 {
     JNI_ENTER(env);
     if (!of_heap) {
-        PoolUsage classes = usage_of(BEAN_METASPACE), code = usage_of(BEAN_CODE_CACHE);
+        PoolUsage classes = bean_usage(BEAN_METASPACE), code = bean_usage(BEAN_CODE_CACHE);
         PoolUsage both = {.maximum = classes.maximum + code.maximum};
-        return usage_new(self, 0, classes.used + code.used, both);
+        return jni_local(self, usage_new(self, 0, classes.used + code.used, both));
     }
     size_t committed = heap_committed();
     PoolUsage heap = {.committed = MIN(committed, heap_maximum()), .maximum = heap_maximum()};
-    return usage_new(self, (int64_t)options.heap_initial, heap_used(), heap);
+    return jni_local(self, usage_new(self, (int64_t)options.heap_initial, heap_used(), heap));
 }
 
 jobject management_pool_usage(JNIEnv *env, jobject pool)
 {
     JNI_ENTER(env);
-    PoolUsage usage = usage_of(bean_number(pool));
-    return usage_new(self, 0, usage.used, usage);
+    PoolUsage usage = bean_usage(bean_number(pool));
+    return jni_local(self, usage_new(self, 0, usage.used, usage));
 }
 
 jobject management_pool_peak_usage(JNIEnv *env, jobject pool)
 {
     JNI_ENTER(env);
-    PoolUsage usage = usage_of(bean_number(pool));
-    return usage_new(self, 0, usage.peak_used, usage);
+    PoolUsage usage = bean_usage(bean_number(pool));
+    return jni_local(self, usage_new(self, 0, usage.peak_used, usage));
 }
 
 jobject management_pool_collection_usage(JNIEnv *env, jobject pool)
@@ -193,8 +201,8 @@ jobject management_pool_collection_usage(JNIEnv *env, jobject pool)
     int bean = bean_number(pool);
     if (bean >= POOL_COUNT)
         return NULL;
-    PoolUsage usage = usage_of(bean);
-    return usage_new(self, 0, usage.used_after_collection, usage);
+    PoolUsage usage = bean_usage(bean);
+    return jni_local(self, usage_new(self, 0, usage.used_after_collection, usage));
 }
 
 void management_reset_pool_peak(JNIEnv *env, jobject pool)

@@ -38,7 +38,7 @@ static void md5_compress(void *state, const uint8_t *block, size_t count)
                    : round == 2 ? b ^ mixed
                                 : c ^ (b | mixed);
             a = d, d = c, c = b;
-            b += _rotl(sum, rotations[round][i % 4]);
+            b += sum << rotations[round][i % 4] | sum >> (32 - rotations[round][i % 4]);
         }
         words[0] += a, words[1] += b, words[2] += c, words[3] += d;
     }

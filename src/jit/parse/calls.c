@@ -320,6 +320,8 @@ void parse_invoke(Parser *p)
         emit_initialization_check(p, resolved->owner);
     else if (opcode == OP_invokespecial && class_is_interface(from) && resolved->name[0] != '<')
         check_implements(p, call.arguments[0], class_identity(from));
+    if (opcode == OP_invokespecial)
+        presize_builder(p, &call);
     if (opcode == OP_invokestatic || opcode == OP_invokespecial)
         emit_direct_call(p, &call);
     else

@@ -301,3 +301,6 @@ bool expand_unsafe_access(Parser *p, Call *call);
 bool expand_handle_call(Parser *p, Call *call);
 bool expand_array_copy(Parser *p, Call *call);
 bool expand_array_clone(Parser *p, Call *call);
+
+/* May change the call of a constructor to one that makes more room (concatenation.c). */
+void presize_builder(Parser *p, Call *call);

@@ -8,6 +8,28 @@
 public final class Harness {
     private static final int FEWEST_ITERATIONS = 8;
 
+    /** A busy machine would leave a VM no time to warm up, so processor time must pass as well. */
+    private static final class Budget {
+        private static final int MOST_EXTENSIONS = 20;
+        private final long nanoseconds;
+        private long deadline;
+        private int extensions;
+
+        Budget(long nanoseconds) {
+            this.nanoseconds = nanoseconds;
+            deadline = System.nanoTime() + nanoseconds;
+        }
+
+        boolean isSpent() {
+            if (System.nanoTime() - deadline < 0) {
+                return false;
+            }
+            long used = ProcessHandle.current().info().totalCpuDuration().orElseThrow().toNanos();
+            deadline = System.nanoTime() + nanoseconds - used;
+            return used >= nanoseconds * 0.9 || extensions++ == MOST_EXTENSIONS;
+        }
+    }
+
     public static void main(String[] args) throws ReflectiveOperationException {
         if (args.length < 1 || args.length > 3) {
             System.err.println("usage: Harness KERNEL [ROUNDS [SECONDS]]");
@@ -17,10 +39,10 @@ public final class Harness {
         int rounds = args.length > 1 ? Integer.parseInt(args[1]) : 100;
         double seconds = args.length > 2 ? Double.parseDouble(args[2]) : 1.5;
 
-        long deadline = System.nanoTime() + (long) (seconds * 1e9);
+        Budget budget = new Budget((long) (seconds * 1e9));
         long checksum = iterate(kernel, rounds);
         long best = Long.MAX_VALUE;
-        for (int done = 1; done < FEWEST_ITERATIONS || System.nanoTime() - deadline < 0; done++) {
+        for (int done = 1; done < FEWEST_ITERATIONS || !budget.isSpent(); done++) {
             long start = System.nanoTime();
             long again = iterate(kernel, rounds);
             best = Math.min(best, System.nanoTime() - start);

@@ -156,28 +156,27 @@ jint management_flags(JNIEnv *env, jobjectArray names, FlagRecord *records, jint
 }
 
 /* Scripts cut these lines at white space, and some want the braces too. */
-void management_print_all_flags(void)
+void management_list_all_flags(Text *out)
 {
     Flags flags = current_flags();
-    puts("[Global flags]");
+    text_append(out, "[Global flags]\n");
     for (const Flag *flag = flags.all; flag->name; flag++) {
         bool is_switch = flag->type == FLAG_BOOLEAN;
         AUTO_FREE char *number = text_format("%llu", (unsigned long long)flag->value);
         const char *truth = flag->value ? "true" : "false";
-        printf("%9s %-40s = %-30s %20s {%s}\n", is_switch ? "bool" : "size_t", flag->name,
-               is_switch ? truth : number, "{product}",
-               describe(flag, NULL).origin == ORIGIN_DEFAULT ? "default" : "command line");
+        text_printf(out, "%9s %-40s = %-30s %20s {%s}\n", is_switch ? "bool" : "size_t", flag->name,
+                    is_switch ? truth : number, "{product}",
+                    describe(flag, NULL).origin == ORIGIN_DEFAULT ? "default" : "command line");
     }
-    fflush(stdout);
 }
 
-void management_print_given_flags(void)
+void management_list_given_flags(Text *out)
 {
-    printf("-XX:InitialHeapSize=%zu -XX:MaxHeapSize=%zu ", options.heap_initial, heap_maximum());
+    text_printf(out, "-XX:InitialHeapSize=%zu -XX:MaxHeapSize=%zu ", options.heap_initial,
+                heap_maximum());
     VECTOR_FOR_EACH(option, &options.arguments) {
         if (strncmp(*option, "-XX:", strlen("-XX:")) == 0 && !strstr(*option, "HeapSize="))
-            printf("%s ", *option);
+            text_printf(out, "%s ", *option);
     }
-    puts("-XX:+UseCompressedOops ");
-    fflush(stdout);
+    text_append(out, "-XX:+UseCompressedOops \n");
 }

@@ -2,6 +2,7 @@
 
 #include "gc/heap.h"
 #include "jdk/agents.h"
+#include "jdk/management_flags.h"
 #include "jdk/properties.h"
 #include "model/command_upcalls.h"
 #include "runtime/call.h"
@@ -104,6 +105,15 @@ static bool print_command_line(UNUSED Thread *self, UNUSED const char *words, Te
     return true;
 }
 
+static bool print_flags(UNUSED Thread *self, const char *words, Text *out)
+{
+    if (has_option(words, "-all"))
+        management_list_all_flags(out);
+    else
+        management_list_given_flags(out);
+    return true;
+}
+
 static bool print_help(Thread *self, const char *words, Text *out);
 
 typedef struct {
@@ -124,6 +134,7 @@ static const Command commands[] = {
     {{"Thread.print", "Prints each thread's stack.", MAY_MONITOR, "-l", "Adds the locks it owns."},
      "threaddump", print_threads},
     {{.name = "VM.command_line", "Prints the VM's arguments.", MAY_MONITOR}, NULL, print_command_line},
+    {{"VM.flags", "Prints the flags given.", MAY_MONITOR, "-all", "Prints all that mean something."}, NULL, print_flags},
     {{.name = "VM.system_properties", "Prints the system properties.", MAY_READ("*")},
      "properties", print_properties},
     {{.name = "VM.version", "Prints the VM's version.", MAY_READ("java.vm.version")}, NULL, print_version},

@@ -180,10 +180,13 @@ static void raise_file_limit(void)
 /* What the options ask of the running VM, before its creator has it. */
 static void start_extras(Thread *self)
 {
+    SCOPED_TEXT(flags);
     if (options.print_given_flags)
-        management_print_given_flags();
+        management_list_given_flags(&flags);
     if (options.print_all_flags)
-        management_print_all_flags();
+        management_list_all_flags(&flags);
+    if (flags.length)
+        dprintf(STDOUT_FILENO, "%s", flags.data);
     jvmti_post_start(self);
     if (options.management_agent && !agents_start_management(self))
         fail_to_boot(self);

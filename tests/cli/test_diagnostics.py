@@ -111,3 +111,12 @@ class DiagnosticsTest(VmTest):
         done = self.java("-cp", compiled("Watched"), "Watched", self.pid, jar)
         self.assertEqual(done.returncode, 0, done.stderr)
         self.assertEqual(self.read_line(), "agent attached true\n")
+
+    def test_agent_is_refused_by_a_flag_that_jcmd_shows(self) -> None:
+        self.start("-XX:-EnableDynamicAgentLoading")
+        self.assertIn(" -XX:-EnableDynamicAgentLoading ", self.tool("jcmd", self.pid, "VM.flags"))
+        listed = self.tool("jcmd", self.pid, "VM.flags", "-all")
+        self.assertRegex(listed, "EnableDynamicAgentLoading += false")
+        jar = self.write_jar("agent.jar", "Agent-Class: Watched\n")
+        done = self.java("-cp", compiled("Watched"), "Watched", self.pid, jar)
+        self.assertIn("Dynamic agent loading is not enabled", done.stderr)

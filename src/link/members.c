@@ -109,20 +109,43 @@ static uint32_t place(Layout layout, uint32_t size_log2)
     return offset;
 }
 
-/* Places the static or the instance fields, references first, and returns how many those are. */
+/* Keeps what follows off the cache lines of what came before, for @Contended (JEP 142). */
+static void pad(Layout layout)
+{
+    enum { CACHE_LINE = 64 };
+    *layout.size += CACHE_LINE;
+    memset(layout.gaps, 0, REF_SHIFT * sizeof *layout.gaps);
+}
+
+/* Fields are placed in this order. The contended ones share lines only with each other. */
+typedef enum { GROUP_REFERENCES, GROUP_PRIMITIVES, GROUP_CONTENDED, GROUP_COUNT } FieldGroup;
+
+static FieldGroup group_of(const Class *cls, const Field *field)
+{
+    if (field->type == TYPE_REFERENCE)
+        return GROUP_REFERENCES;
+    if ((field->access & ACC_STATIC) || (field->flags & FIELD_INJECTED))
+        return GROUP_PRIMITIVES;
+    const FieldInfo *info = image_field(cls->image, (uint32_t)(field - cls->fields));
+    return info->annotations & ANNOTATION_CONTENDED ? GROUP_CONTENDED : GROUP_PRIMITIVES;
+}
+
+/* Places the static or the instance fields, and returns how many of them are references. */
 static uint32_t lay_out(Class *cls, uint16_t static_flag, Layout layout)
 {
-    uint32_t references = 0;
-    for (int pass = 0; pass < 2; pass++) {
+    uint32_t counts[GROUP_COUNT] = {0};
+    for (FieldGroup group = 0; group < GROUP_COUNT; group++) {
         for (Field *field = cls->fields; field < cls->fields + cls->field_count; field++) {
-            bool is_reference = field->type == TYPE_REFERENCE;
-            if ((field->access & ACC_STATIC) == static_flag && is_reference == (pass == 0)) {
-                field->offset = place(layout, type_size_log2(field->type));
-                references += is_reference;
-            }
+            if ((field->access & ACC_STATIC) != static_flag || group_of(cls, field) != group)
+                continue;
+            if (counts[group]++ == 0 && group == GROUP_CONTENDED)
+                pad(layout);
+            field->offset = place(layout, type_size_log2(field->type));
         }
     }
-    return references;
+    if (counts[GROUP_CONTENDED] > 0)
+        pad(layout);
+    return counts[GROUP_REFERENCES];
 }
 
 /* The class's own references make at most two runs: one in a gap, and one at the end. */
@@ -155,8 +178,14 @@ static void lay_out_instances(Class *cls)
         cls->ref_run_count = super->ref_run_count;
         memcpy(cls->gaps, super->gaps, sizeof cls->gaps);
     }
-    if (lay_out(cls, 0, (Layout){&cls->instance_size, cls->gaps}) > 0)
+    Layout layout = {&cls->instance_size, cls->gaps};
+    bool is_contended = cls->image->annotations & ANNOTATION_CONTENDED;
+    if (is_contended)
+        pad(layout);
+    if (lay_out(cls, 0, layout) > 0)
         extend_ref_runs(cls);
+    if (is_contended)
+        pad(layout);
     if (is_core_class(cls))
         for (size_t i = 0; i < COUNT_OF(shapes); i++)
             if (strcmp(shapes[i].name, cls->name) == 0)

@@ -109,11 +109,16 @@ MAY_GC static Ref resolve_method_handle(Thread *self, Class *from, uint16_t inde
     MethodHandleRef handle = image_method_handle(from->image, index);
     MemberRef member = image_member_ref(from->image, handle.member_index);
     Class *cls = resolve_class(self, from, member.class_index);
-    Signature signature;
-    if (!cls || !resolve_signature(self, from, member.name, member.descriptor, &signature))
+    NameAndType wanted = {member.name, member.descriptor};
+    if (!cls)
         return REF_NULL;
-    if (handle.kind >= REF_INVOKE_VIRTUAL &&
-        !check_method_ref(self, from, handle, cls, (NameAndType){member.name, member.descriptor}))
+
+    /* The member is resolved before the classes in its type (JVMS 5.4.3.5). */
+    bool exists = handle.kind >= REF_INVOKE_VIRTUAL
+                      ? check_method_ref(self, from, handle, cls, wanted)
+                      : resolve_field_in(self, NULL, cls, wanted.name, wanted.descriptor) != NULL;
+    Signature signature;
+    if (!exists || !resolve_signature(self, from, member.name, member.descriptor, &signature))
         return REF_NULL;
 
     Method *link = known_method(self, &link_handle_constant);

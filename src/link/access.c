@@ -84,6 +84,20 @@ Class *access_nest_host(Thread *self, Class *cls)
     return meta_unpack(LOAD_ACQUIRE(&cls->nest_host));
 }
 
+void access_explain_nest(Text *text, const Class *cls)
+{
+    uint16_t index = cls->image ? image_nest_host(cls->image) : 0;
+    if (!index || meta_unpack(LOAD_ACQUIRE(&cls->nest_host)) != cls)
+        return;
+    const Class *host = resolved_class(cls, index);
+    CLASS_NAME(name, cls);
+    AUTO_FREE char *host_name = class_name_external(image_class_name(cls->image, index));
+    text_printf(text, ", (%s claims the nest host %s, which %s)", name, host_name,
+                !host                             ? "cannot be resolved"
+                : !access_same_package(host, cls) ? "is in another package"
+                                                  : "does not list it as a member");
+}
+
 bool access_member_allowed(Thread *self, Class *from, const Class *named, Class *owner,
                            uint16_t access)
 {

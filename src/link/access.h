@@ -1,6 +1,7 @@
 /* access.h - who may use what (JVMS 5.4.4). */
 #pragma once
 
+#include "base/text.h"
 #include "model/class.h"
 #include "model/handle.h"
 
@@ -11,6 +12,9 @@ bool access_class_allowed(const Class *from, const Class *cls);
 
 /* A class whose NestHost does not hold up is its own host. NULL only on a VirtualMachineError. */
 MAY_GC Class *access_nest_host(Thread *self, Class *cls);
+
+/* If the class has turned out not to be in the nest that it claims, appends why. */
+void access_explain_nest(Text *text, const Class *cls);
 
 /* Says why modules keep `from` from a public class, in memory that the caller frees. */
 char *access_explain_modules(const Class *from, const Class *cls);

@@ -54,10 +54,15 @@ static COLD void throw_inaccessible(Thread *self, const Class *from, const Class
 {
     CLASS_NAME(from_name, from);
     AUTO_FREE char *places = loader_describe_pair(from, owner);
+    SCOPED_TEXT(nests);
+    if (access & ACC_PRIVATE) {
+        access_explain_nest(&nests, from);
+        access_explain_nest(&nests, owner);
+    }
     if (!exception_pending(self))
-        exception_throw(self, LANG(IllegalAccessError), "class %s tried to access %s%s%s (%s)",
+        exception_throw(self, LANG(IllegalAccessError), "class %s tried to access %s%s%s (%s)%s",
                         from_name, access & ACC_ABSTRACT ? "abstract " : "", visibility_of(access),
-                        member, places);
+                        member, places, text_string(&nests));
     free(member);
 }
 

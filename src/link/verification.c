@@ -9,6 +9,7 @@
 #include "link/state.h"
 #include "link/tools.h"
 #include "model/cache_upcalls.h"
+#include "model/events.h"
 #include "runtime/exceptions.h"
 
 typedef struct {
@@ -126,6 +127,7 @@ bool link_verify(Thread *self, Class *cls, const ClassImage *image)
 {
     if (options.verify == VERIFY_NONE || (cls->flags & CLASS_UNCHECKED))
         return true;
+    EVENT_SPAN(EVENT_VERIFY, cls, NULL);
     Bytes verdict = image == cls->image ? cache_find_verdict(image->digest) : (Bytes){0};
     if (verdict.size > 0 && verdict_holds(self, cls, verdict))
         return true;

@@ -9,6 +9,7 @@
 #include "cache/class_pack.h"
 #include "cache/log.h"
 #include "cache/snapshot.h"
+#include "link/jimage.h"
 #include "model/cache_upcalls.h"
 #include "model/vm.h"
 
@@ -105,6 +106,7 @@ static void release_pages_now_and_then(const PackRecord *record)
         return;
     store.released_at = store.found_bytes;
     snapshot_release_pages();
+    jimage_release_pages();
     for (CacheLayer layer = 0; layer < CACHE_LAYER_COUNT; layer++)
         pack_release_pages(store.packs[layer]);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -196,4 +197,13 @@ Bytes jimage_mapping(const char *path)
         ours.st_dev != asked.st_dev || ours.st_ino != asked.st_ino)
         return (Bytes){0};
     return map_image(&error) ? image.mapping.bytes : (Bytes){0};
+}
+
+void jimage_release_pages(void)
+{
+    MUTEX_GUARD(&image.lock);
+    size_t start = align_up(image.data, OS_PAGE_SIZE);
+    if (start < image.mapping.bytes.size)
+        madvise((void *)(image.mapping.bytes.data + start), image.mapping.bytes.size - start,
+                MADV_DONTNEED);
 }

@@ -20,3 +20,6 @@ MUST_USE bool jimage_for_each_class(JimageVisitor *visit, void *context, Error *
 
 /* The whole file, mapped, for the class library's own reader. Empty unless `path` is that file. */
 Bytes jimage_mapping(const char *path);
+
+/* Unmaps that mapping's resources, though not its index, until they are next read. */
+void jimage_release_pages(void);

@@ -56,10 +56,18 @@ static bool fits_process(size_t size)
     return true;
 }
 
+static bool classes_never_run;
+
+void limits_expect_no_running(void)
+{
+    classes_never_run = true;
+}
+
 /* What a class needs only once it runs cannot be refused, so half of the region is kept for it. */
 size_t limits_metaspace(void)
 {
-    return MIN(options.metaspace_maximum ?: SIZE_MAX, metaspace_range.size / 2);
+    size_t kept = metaspace_range.size / (classes_never_run ? 8 : 2);
+    return MIN(options.metaspace_maximum ?: SIZE_MAX, metaspace_range.size - kept);
 }
 
 static bool fits_metaspace(size_t size)

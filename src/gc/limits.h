@@ -26,3 +26,6 @@ size_t limits_metaspace(void);
 
 /* Sets heap.allowed. The caller holds heap.lock, or has stopped the world. */
 void limits_update(void);
+
+/* For a tool that loads classes and runs none of them: lets them fill most of the metaspace. */
+void limits_expect_no_running(void);

@@ -20,6 +20,9 @@
 
 #define WRONG_NAME " (wrong name: "
 
+/* The library makes these while it runs, before it uses the code that names them. */
+#define GENERATED_PREFIX "java/lang/invoke/BoundMethodHandle$Species_"
+
 enum { BATCH_SIZE = 64, MOST_THREADS = 16, LIBRARY_NAME_PARTS = 3 };
 enum { BAR_WIDTH = 40, BAR_INTERVAL_NS = 100000000 };
 
@@ -110,8 +113,20 @@ static const Failure *failure_behind(Thrown thrown)
     return is_same ? failure : NULL;
 }
 
+/* No class is ever unloaded, so every later one would fail too. */
+static void stop_if_out_of_memory(const Thread *self)
+{
+    if (!exception_pending_is(self, LANG(OutOfMemoryError)))
+        return;
+    mutex_lock(&check.findings.lock);
+    terminal_complain("out of memory after %u of %u classes: check a part of the class path",
+                      LOAD_RELAXED(&check.findings.class_count), check.entries.count);
+    _exit(TOOL_CANNOT_RUN);
+}
+
 static void keep_failure(const Thread *self, Entry *entry)
 {
+    stop_if_out_of_memory(self);
     MUTEX_GUARD(&check.findings.lock);
     Failure *failure = ARENA_NEW(&check.findings.arena, Failure);
     failure->thrown = thrown_describe(&check.findings.arena, self->exception);
@@ -160,6 +175,8 @@ static bool is_optional(const Entry *user, const char *package)
 /* A class of a package that is nowhere is counted with its library, and not listed. */
 static void report_missing_class(const Entry *user, Finding finding, const char *wanted)
 {
+    if (strncmp(wanted, GENERATED_PREFIX, strlen(GENERATED_PREFIX)) == 0)
+        return;
     size_t dimensions = strspn(wanted, "[");
     wanted += dimensions + (dimensions > 0);
     AUTO_FREE char *internal = text_format("%.*s", (int)strcspn(wanted, ";"), wanted);
@@ -268,6 +285,7 @@ static char *place_of(const Class *cls)
 /* Takes the pending exception and reports it. Returns false if the fault is another class's. */
 static bool report_thrown(Thread *self, const Entry *entry, BadReference reference)
 {
+    stop_if_out_of_memory(self);
     SCRATCH_ARENA(scratch);
     Thrown thrown = thrown_describe(&scratch, exception_take(self));
     const Failure *failure = failure_behind(thrown);

@@ -5,6 +5,7 @@
 #include <jni.h>
 #include <signal.h>
 
+#include "gc/limits.h"
 #include "inspect/terminal.h"
 #include "jdk/boot.h"
 #include "runtime/exceptions.h"
@@ -34,8 +35,11 @@ EXPORT _Noreturn void JVM_RunIbrikTool(int argc, char **argv)
     if (!create_vm(&request))
         exit(TOOL_CANNOT_RUN);
 
-    /* Like other filters, it ends quietly when its reader has gone. */
-    signal(SIGPIPE, SIG_DFL);
+    /* Like other filters, it ends at once when it is interrupted, or its reader has gone. */
+    static const int endings[] = {SIGPIPE, SIGINT, SIGTERM};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        signal(endings[i], SIG_DFL);
+    limits_expect_no_running();
     Thread *self = thread_current();
     thread_leave_safe(self);
     ToolStatus status = request.run(self, &request);

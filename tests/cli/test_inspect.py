@@ -27,7 +27,8 @@ SOURCES = {
             @interface Tag { String[] names() default {}; RetentionPolicy policy(); }
             long weight; static final String SMILE = "é\\uD83D\\uDE00\\u001b\\0";
             String call() { return "woof" + weight; }
-            static Animal pick(long n, java.util.List<@Tag(policy = RetentionPolicy.SOURCE) Dog> l) {
+            static Animal pick(long n,
+                               java.util.List<@Tag(policy = RetentionPolicy.SOURCE) Dog> l) {
                 try { return n > 0 ? new Dog() : null; } catch (Error e) { return null; } } }""",
 }
 
@@ -78,7 +79,7 @@ class InspectTest(JarTest):
         names = re.findall(r"(\S+/\S+)\.class$", files, re.MULTILINE)
         self.assertGreater(len(names), 6000)
         for start in range(0, len(names), 2000):
-            batch = names[start : start + 2000]
+            batch = names[start:][:2000]
             theirs = self.java("-c", "-p", *batch, vm=JDK / "bin" / "javap").stdout
             ours = (line for found in self.documents(*batch) for line in our_instructions(found))
             for our, their in zip(ours, javaps_instructions(theirs), strict=True):
@@ -167,7 +168,7 @@ class InspectTest(JarTest):
         text, code = same.index(b"Same.java"), same.index(b"\x2a\xb7\x00\x01\xb1")
 
         def changed(offset: int, value: int) -> bytes:
-            return same[:offset] + bytes([value]) + same[offset + 1 :]
+            return same[:offset] + bytes([value]) + same[offset:][1:]
 
         for data, offset, message in [
             (b"", 0, "Truncated"),

@@ -28,7 +28,7 @@ void node_add_text(Outline *outline, Node *parent, const char *key, const char *
 
 Node *node_child(const Node *parent, const char *key)
 {
-    NODE_FOR_EACH(child, parent)
+    FOR_EACH_NODE(child, parent)
         if (child->key && strcmp(child->key, key) == 0)
             return child;
     return NULL;

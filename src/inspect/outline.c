@@ -317,7 +317,7 @@ static const Node *range_at(const Node *node, uint32_t offset)
 {
     if (offset - node->offset < node->size)
         return node;
-    NODE_FOR_EACH(child, node) {
+    FOR_EACH_NODE(child, node) {
         const Node *found = range_at(child, offset);
         if (found)
             return found;

@@ -41,7 +41,7 @@ typedef struct {
 /* The file must outlive the outline, whose arena the caller releases. */
 void outline_read(Outline *outline, Bytes file);
 
-#define NODE_FOR_EACH(child, parent) \
+#define FOR_EACH_NODE(child, parent) \
     for (Node *child = (parent) ? (parent)->first : NULL; child; child = child->next)
 
 Node *node_add(Outline *outline, Node *parent, const char *key, NodeKind kind);

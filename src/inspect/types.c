@@ -36,8 +36,8 @@ static void enter_method(Watch *watch, const MethodInfo *method)
 {
     watch->method = method;
     watch->instructions = ARENA_ARRAY(&watch->outline->arena, Node *, method->code_length);
-    NODE_FOR_EACH(attribute, node_child(node_of(watch, method), "attributes"))
-        NODE_FOR_EACH(instruction, node_child(attribute, "instructions"))
+    FOR_EACH_NODE(attribute, node_child(node_of(watch, method), "attributes"))
+        FOR_EACH_NODE(instruction, node_child(attribute, "instructions"))
             if (instruction->kind == NODE_INSTRUCTION)
                 watch->instructions[instruction->number] = instruction;
 }
@@ -81,7 +81,7 @@ uint32_t outline_add_types(Thread *self, Outline *outline, Class *cls)
                    .outline = outline,
                    .methods = ARENA_ARRAY(&outline->arena, Node *, image->method_count)};
     uint32_t count = 0;
-    NODE_FOR_EACH(method, node_child(outline->root, "methods"))
+    FOR_EACH_NODE(method, node_child(outline->root, "methods"))
         if (!method->is_framing)
             watch.methods[count++] = method;
     link_watch_verification(self, cls, image, &(VerifyWatcher){&watch, reached, failed});

@@ -54,7 +54,7 @@ static void print_range(const Outline *outline, const Node *node, int indent)
 
 static bool has_bytes(const Node *node)
 {
-    NODE_FOR_EACH(child, node)
+    FOR_EACH_NODE(child, node)
         if (has_bytes(child))
             return true;
     return node->size > 0;
@@ -63,7 +63,7 @@ static bool has_bytes(const Node *node)
 static void print_children(const Outline *outline, const Node *parent, int indent)
 {
     uint32_t position = 0;
-    NODE_FOR_EACH(node, parent) {
+    FOR_EACH_NODE(node, parent) {
         if (node->size > 0) {
             print_range(outline, node, indent);
         } else if (has_bytes(node)) {

@@ -15,7 +15,7 @@ static void write_value(Json *json, const char *key, const Outline *outline, con
 
 static void write_children(Json *json, const Outline *outline, const Node *parent)
 {
-    NODE_FOR_EACH(child, parent)
+    FOR_EACH_NODE(child, parent)
         if (!child->is_framing)
             write_node(json, outline, child);
 }
@@ -80,7 +80,7 @@ static void write_node(Json *json, const Outline *outline, const Node *node)
 static void write_ranges(Json *json, const Outline *outline, const Node *parent, const char *path)
 {
     uint32_t position = 0;
-    NODE_FOR_EACH(node, parent) {
+    FOR_EACH_NODE(node, parent) {
         AUTO_FREE char *own = node->key ? text_format("%s%s%s", path, *path ? "." : "", node->key)
                                         : text_format("%s[%u]", path, position++);
         if (node->size == 0) {

@@ -9,6 +9,7 @@ enum { INDENT = 2, MOST_COLUMNS = 8, WIDEST_COLUMN = 72 };
 
 static void print_part(const Outline *outline, const Node *node, const char *label, int indent);
 
+/* Steps over counts, lengths and empty lists. */
 static const Node *shown_from(const Node *node)
 {
     while (node && (node->is_framing || (node->kind == NODE_LIST && !shown_from(node->first))))
@@ -16,9 +17,10 @@ static const Node *shown_from(const Node *node)
     return node;
 }
 
-/* Leaves out counts, lengths and empty lists. */
-#define SHOWN_FOR_EACH(child, start) \
-    for (const Node *child = shown_from(start); child; child = shown_from(child->next))
+static const Node *next_shown(const Node *node)
+{
+    return shown_from(node->next);
+}
 
 static bool has_key(const Node *node, const char *key)
 {
@@ -34,7 +36,7 @@ static void append_value(Text *out, const Outline *outline, const Node *parent, 
 
 static bool holds_only_scalars(const Node *node)
 {
-    SHOWN_FOR_EACH(child, node->first)
+    for (const Node *child = shown_from(node->first); child; child = next_shown(child))
         if (!node_is_scalar(child))
             return false;
     return true;
@@ -49,7 +51,7 @@ static void append_inline(Text *out, const Outline *outline, const Node *node)
     }
     const char *separator = "";
     text_append_char(out, '[');
-    SHOWN_FOR_EACH(element, node->first) {
+    for (const Node *element = shown_from(node->first); element; element = next_shown(element)) {
         text_append(out, separator);
         node_value(out, outline, element);
         separator = ", ";
@@ -98,10 +100,10 @@ static bool measure_cell(Columns *columns, const Outline *outline, const Node *c
 
 static bool measure_table(Columns *columns, const Outline *outline, const Node *list)
 {
-    SHOWN_FOR_EACH(row, list->first) {
+    for (const Node *row = shown_from(list->first); row; row = next_shown(row)) {
         if (row->kind != NODE_RECORD)
             return false;
-        SHOWN_FOR_EACH(cell, row->first)
+        for (const Node *cell = shown_from(row->first); cell; cell = next_shown(cell))
             if (!measure_cell(columns, outline, cell))
                 return false;
     }
@@ -133,14 +135,14 @@ static void print_row(const Columns *columns, const Outline *outline, const Node
 
 static void print_parts(const Outline *outline, const Node *start, int indent)
 {
-    SHOWN_FOR_EACH(part, start)
+    for (const Node *part = shown_from(start); part; part = next_shown(part))
         print_part(outline, part, part->key, indent);
 }
 
 static void print_instruction(const Outline *outline, const Node *node, int indent)
 {
     SCOPED_TEXT(line);
-    NODE_FOR_EACH(types, node) {
+    FOR_EACH_NODE(types, node) {
         text_printf(&line, "%s %s ", types == node->first ? "//" : " ", types->key);
         append_inline(&line, outline, types);
     }
@@ -174,7 +176,7 @@ static void print_elements(const Outline *outline, const Node *list, int indent)
     if (is_table)
         print_row(&columns, outline, NULL, indent);
     uint32_t position = 0;
-    SHOWN_FOR_EACH(element, list->first) {
+    for (const Node *element = shown_from(list->first); element; element = next_shown(element)) {
         char label[sizeof "[4294967295]"];
         snprintf(label, sizeof label, "[%u]", position++);
         if (is_table)
@@ -194,7 +196,8 @@ static void print_part(const Outline *outline, const Node *node, const char *lab
         terminal_line(stdout, "%*s%s%s%s", indent, "", label ?: "", label ? ": " : "",
                       text_string(&text));
     } else if (has_key(node, "attributes")) {
-        SHOWN_FOR_EACH(attribute, node->first)
+        for (const Node *attribute = shown_from(node->first); attribute;
+             attribute = next_shown(attribute))
             print_attribute(outline, attribute, indent);
     } else if (has_key(node, "instructions")) {
         print_parts(outline, node->first, indent);
@@ -217,7 +220,7 @@ static void print_constant(const Outline *outline, const Node *entry)
     SCOPED_TEXT(parts);
     SCOPED_TEXT(meaning);
     node_value(&tag, outline, entry->first);
-    SHOWN_FOR_EACH(part, entry->first->next) {
+    for (const Node *part = shown_from(entry->first->next); part; part = next_shown(part)) {
         if (part->kind == NODE_TEXT)
             text_append(&meaning, part->text);
         else
@@ -292,11 +295,13 @@ void outline_print(const Outline *outline)
     const Node *pool = node_child(root, "constants");
     if (pool)
         puts("\nConstant pool");
-    SHOWN_FOR_EACH(entry, pool ? pool->first : NULL)
+    for (const Node *entry = shown_from(pool ? pool->first : NULL); entry;
+         entry = next_shown(entry))
         print_constant(outline, entry);
     const Node *lists[] = {node_child(root, "fields"), node_child(root, "methods")};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
-        SHOWN_FOR_EACH(member, lists[i] ? lists[i]->first : NULL)
+        for (const Node *member = shown_from(lists[i] ? lists[i]->first : NULL); member;
+             member = next_shown(member))
             print_member(outline, member);
 }
 
@@ -306,7 +311,7 @@ void outline_print_layout(const Outline *outline)
     if (!layout)
         return;
     print_heading(outline);
-    SHOWN_FOR_EACH(part, layout->first) {
+    for (const Node *part = shown_from(layout->first); part; part = next_shown(part)) {
         if (!node_is_scalar(part))
             putchar('\n');
         if (!has_key(part, "itables")) {
@@ -314,7 +319,7 @@ void outline_print_layout(const Outline *outline)
             continue;
         }
         puts("itables");
-        NODE_FOR_EACH(itable, part)
+        FOR_EACH_NODE(itable, part)
             print_part(outline, node_child(itable, "methods"), itable->first->text, INDENT);
     }
 }

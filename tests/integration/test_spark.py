@@ -2,6 +2,7 @@
 
 import os
 import sys
+import time
 import unittest
 from pathlib import Path
 
@@ -26,10 +27,9 @@ class Spark(ServiceTest):
         }
         options = ["--master=local-cluster[2,1,1024]", *(f"--conf={pair}" for pair in SETTINGS)]
         job = ["--class=Sales", "sales.jar", f"{spark}/sales"]
-        start = os.times()
+        start = time.monotonic()
         lines = self.output(home, spark / "bin/spark-submit", *options, *job, env=env).splitlines()
-        _, _, user, system, wall = (now - then for now, then in zip(os.times(), start))
-        print(f"{name} {wall:.1f} s ({user + system:.1f} s of CPU)", end=", ", file=sys.stderr)
+        print(f"{name} {time.monotonic() - start:.1f} s", end=", ", file=sys.stderr)
         return lines
 
     @unittest.skipIf(RELEASE > 21, "Spark 4.1 runs on JDK 17 and 21")

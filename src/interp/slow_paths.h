@@ -85,7 +85,8 @@ MAY_GC bool call_finalizable_init(Thread *self, Slot *fp, const Word *ip);
 /* Polls, reports a hot method or throws StackOverflowError, in a frame that has just been made. */
 MAY_GC bool call_check_entry(Thread *self, Slot *fp);
 
-/* Polls and reports a hot loop. Returns the call to compiled code that takes over, or zeros. */
+/* Polls and reports a hot loop. Returns the call to compiled code that takes over, or zeros;
+ * then the poll may have thrown. */
 MAY_GC Exit loop_check(Thread *self, Slot *fp, Word *ip);
 
 /* Completes the arguments in the adapter of a call from compiled code. */

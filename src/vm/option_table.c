@@ -177,11 +177,31 @@ static bool set_unsafe_access(const Use *use)
     return reject(use);
 }
 
+/* These carry the module options to the library, and only those options may set them. */
+static bool is_module_property(const char *key)
+{
+    static const char *const names[] = {"addexports",           "addmods",   "addopens", "addreads",
+                                        "enable.native.access", "limitmods", "patch",    "path",
+                                        "upgrade.path"};
+    if (!starts_with(key, "jdk.module."))
+        return false;
+    key += strlen("jdk.module.");
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        size_t length = strlen(names[i]);
+        if (starts_with(key, names[i]) && (!key[length] || key[length] == '.'))
+            return true;
+    }
+    return false;
+}
+
 static bool define_property(const Use *use)
 {
     size_t length = strcspn(use->value, "=");
-    const char *value = use->value + length + (use->value[length] == '=');
-    add_property(arena_strndup(parsing.texts, use->value, length), value);
+    const char *key = arena_strndup(parsing.texts, use->value, length);
+    if (is_module_property(key))
+        option_warn("-D%s is ignored; give the module option instead", key);
+    else
+        add_property(key, use->value + length + (use->value[length] == '='));
     return true;
 }
 

@@ -107,6 +107,7 @@ setup_for_lint() {
     setup_for_tests
     setup_for_apps # Their Java sources compile against the programs' libraries.
     need clang-format=clang-format clang-tidy=clang-tidy shellcheck=shellcheck \
-        flake8=flake8 mypy=mypy node=nodejs
+        flake8=flake8 mypy=mypy node=nodejs /usr/share/java/zookeeper.jar=libzookeeper-java \
+        /usr/share/java/org.jacoco.core.jar=libjacoco-java
     need_jdk "${jdk_releases[-1]}" # Only its javac reads every case.
 }

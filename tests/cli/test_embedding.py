@@ -38,7 +38,7 @@ class Embedding(VmTest):
 
     def test_life_of_a_vm_is_as_on_hotspot(self) -> None:
         host = self.build(HERE / "host.c", "-pthread")
-        subprocess.run([JDK / "bin/javac", "-d", self.folder, HERE / "Guest.java"], check=True)
+        self.add_classes("Guest")
         for ending, last in (("addHook", "hook\ndestroy: 0\ncreated: 0\n"), ("exit", "hook: 7\n")):
             with self.subTest(ending):
                 ibrik, stock = (

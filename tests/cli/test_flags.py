@@ -1,26 +1,17 @@
 """Flags that change behaviour do so as on HotSpot, and the manual lists the parser's table."""
 
-import functools
 import re
 import signal
-import subprocess
 import sys
 from pathlib import Path
 
-from support import HOTSPOT, IBRIK, JDK, ROOT, Outcome, VmTest, shared_folder
-
-
-@functools.cache
-def flagged_class() -> bytes:
-    source = Path(__file__).with_name("Flagged.java")
-    subprocess.run([JDK / "bin/javac", "-d", shared_folder(), source], check=True)
-    return (shared_folder() / "Flagged.class").read_bytes()
+from support import HOTSPOT, IBRIK, ROOT, Outcome, VmTest
 
 
 class FlagTest(VmTest):
     def setUp(self) -> None:
         super().setUp()
-        self.write("Flagged.class", flagged_class())
+        self.add_classes("Flagged")
 
     def both(self, *arguments: str) -> tuple[Outcome, Outcome]:
         ours, stock = self.java(*arguments), self.java(*arguments, vm=HOTSPOT)

@@ -1,20 +1,13 @@
 """Limits on memory, giving it back, and the log of collections."""
 
-import subprocess
-
-from support import JDK, ROOT, Outcome, VmTest, shared_folder
+from support import Outcome, VmTest, compiled
 
 LIMIT_MB = 96
 
 
 class MemoryTest(VmTest):
-    @classmethod
-    def setUpClass(cls) -> None:
-        source = ROOT / "tests" / "cli" / "Hoard.java"
-        subprocess.run([JDK / "bin" / "javac", "-d", shared_folder(), source], check=True)
-
     def hoard(self, flags: list[str], *arguments: str) -> Outcome:
-        return self.java(*flags, "-cp", shared_folder(), "Hoard", *arguments)
+        return self.java(*flags, "-cp", compiled("Hoard"), "Hoard", *arguments)
 
     def exhaust(self, flags: list[str], kinds: str) -> tuple[str, int]:
         outcome = self.hoard(flags, "exhaust", kinds)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -61,13 +62,23 @@ static bool read_header(void)
            header.table_length > 0 && image.data <= image.size;
 }
 
+/* java.home is a folder of links, and an error should name the JDK's own file. */
+static char *image_path(void)
+{
+    char *link = text_format("%s/lib/modules", options.java_home), *file = realpath(link, NULL);
+    if (!file)
+        return link;
+    free(link);
+    return file;
+}
+
 static bool open_image(Error *error)
 {
     MUTEX_GUARD(&image.lock);
     if (image.is_open)
         return true;
     if (!image.path)
-        image.path = text_format("%s/lib/modules", options.java_home);
+        image.path = image_path();
     image.file = open(image.path, O_RDONLY | O_CLOEXEC);
     if (image.file < 0)
         return error_set(error, ERROR_IO, "cannot open %s: %s", image.path, strerror(errno));

@@ -11,13 +11,13 @@
 #include "interp/slow_paths.h"
 #include "interp/switching.h"
 #include "link/resolve.h"
+#include "model/events.h"
 #include "model/vm.h"
 #include "runtime/exceptions.h"
 #include "runtime/leaves.h"
 #include "runtime/monitors.h"
 #include "runtime/objects.h"
 #include "runtime/reserved_stack.h"
-#include "model/events.h"
 
 /* JVMS 6.5 d2i and d2l. */
 static inline int32_t saturate_to_int(double x)

@@ -75,7 +75,7 @@ def compile_sources(label: str, sources: Mapping[str, str], *options: str | Path
         file.parent.mkdir(parents=True, exist_ok=True)
         package = name.rpartition("/")[0].replace("/", ".")
         file.write_text(f"package {package}; {body}" if package else body, encoding="utf-8")
-    javac = [JDK / "bin" / "javac", "-encoding", "UTF-8", "-d", root / "out"]
+    javac: list[str | Path] = [JDK / "bin" / "javac", "-encoding", "UTF-8", "-d", root / "out"]
     subprocess.run([*javac, *options, *files], check=True)
     out = root / "out"
     return {str(file.relative_to(out)): file.read_bytes() for file in out.rglob("*.class")}

@@ -210,7 +210,7 @@ class CheckTest(JarTest):
         self.assertRegex(os.read(reader, 1000).decode(), rf"\r\[ +\] 0/{len(self.first)} classes")
 
     def test_what_cannot_be_checked_exits_with_2(self) -> None:
-        for arguments, cause in [
+        cases: list[tuple[list[str], str]] = [
             ([], "needs -cp"),
             (["-cp"], "a value must follow -cp"),
             (["--bytes"], "unknown option --bytes"),
@@ -218,7 +218,8 @@ class CheckTest(JarTest):
             (["-cp", "first.jar", "-jar", "app.jar"], "give -cp or -jar"),
             (["-jar", "none.jar"], "cannot read none.jar: No such file"),
             (["-jar", "Probe.class"], "it is not a jar"),
-        ]:
+        ]
+        for arguments, cause in cases:
             with self.subTest(arguments):
                 outcome = self.java("check", *arguments)
                 self.assertEqual((outcome.returncode, outcome.stdout), (2, ""))

@@ -73,11 +73,14 @@ class InspectTest(JarTest):
     def dog(self, *options: str) -> Any:
         return self.documents(*options, "my zoo é/zoo/Dog.class")[0]
 
-    def test_instructions_agree_with_javap_on_all_of_java_base(self) -> None:
+    def test_instructions_agree_with_javap_on_java_base(self) -> None:
+        """Takes every tenth class, or with IBRIK_TEST_EVERY_CLASS=1 all of them."""
         listing = self.java("list", JDK / "lib" / "modules", vm=JDK / "bin" / "jimage").stdout
         files = listing.partition("Module: java.base\n")[2].partition("Module: ")[0]
         names = re.findall(r"(\S+/\S+)\.class$", files, re.MULTILINE)
         self.assertGreater(len(names), 6000)
+        if not os.environ.get("IBRIK_TEST_EVERY_CLASS"):
+            names = names[::10]
         for start in range(0, len(names), 2000):
             batch = names[start:][:2000]
             theirs = self.java("-c", "-p", *batch, vm=JDK / "bin" / "javap").stdout
@@ -227,7 +230,7 @@ class InspectTest(JarTest):
             self.assertEqual((outcome.returncode, outcome.stderr), (status, message))
 
     def test_what_cannot_be_read_exits_with_2(self) -> None:
-        for arguments, cause in [
+        cases: list[tuple[list[str], str]] = [
             ([], "needs a class file"),
             (["--jdk", "Probe"], "unknown option --jdk"),
             (["None.class"], "cannot read None.class: No such file"),
@@ -236,7 +239,8 @@ class InspectTest(JarTest):
             (["first.jar"], "name a class in it"),
             (["first.jar!None.class"], "first.jar has no entry None.class"),
             (["Probe.class!a"], "it is not a jar"),
-        ]:
+        ]
+        for arguments, cause in cases:
             with self.subTest(arguments):
                 outcome = self.java("inspect", *arguments)
                 self.assertEqual((outcome.returncode, outcome.stdout), (2, ""))

@@ -153,6 +153,7 @@ INTEGRATION_SUITES = {
     "spark": Suite(python("integration", "test_spark.py"), OLDEST),
     "scripts": Suite(python("integration", "test_scripts.py"), EVERY),
     "zookeeper": Suite(python("integration", "test_zookeeper.py"), EVERY),
+    "page": Suite(python("integration", "test_page.py"), OLDEST),
     "coverage": Suite(python("integration", "test_coverage.py"), EVERY),
 }
 SUITES = DEFAULT_SUITES | APP_SUITES | INTEGRATION_SUITES

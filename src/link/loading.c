@@ -200,6 +200,7 @@ static Class *ask_loader(Thread *self, Loader *loader, Handle object, const char
 
 static Class *search_built_in_loader(Thread *self, Loader *loader, Handle object, const char *name)
 {
+    event_loader_asked(loader, name);
     Class *cls = built_in_load(self, loader, name);
     if (!cls && (cls = ask_loader(self, loader, object, name)) && cls->loader == loader)
         built_in_learn(cls);

@@ -112,11 +112,11 @@ function moveView(start, length) {
 }
 
 function setUpTimeline() {
-  byId("legend").append(...trace.kinds.flatMap((kind) => {
+  byId("legend").append(...trace.kinds.map((kind) => {
     const swatch = make("span", "swatch");
     swatch.style.background = COLOURS[kind];
     const own = events.reduce((sum, event) => sum + (event.kind === kind ? event.own : 0), 0);
-    return [swatch, `${kind} ${ms(own)}`];
+    return make("span", "", swatch, `${kind} ${ms(own)}`);
   }));
   let dragged = false;
   canvas.onwheel = (wheel) => {
@@ -135,6 +135,16 @@ function setUpTimeline() {
       `${event.kind} ${subject(event)}\nat ${ms(event.start)}, for ${ms(event.duration)}, of which its own ${ms(event.own)}`;
   };
   canvas.onclick = (pointer) => { if (!dragged && eventAt(pointer)?.cls) showClass(eventAt(pointer).cls); };
+  canvas.onkeydown = (key) => {
+    const { start, length } = view;
+    const wanted = {
+      "+": [start + length / 4, length / 2], "-": [start - length / 2, length * 2], Home: [0, trace.duration],
+      ArrowLeft: [start - length / 5, length], ArrowRight: [start + length / 5, length],
+    }[key.key];
+    if (!wanted) return;
+    key.preventDefault();
+    moveView(...wanted);
+  };
   canvas.ondblclick = () => moveView(0, trace.duration);
   addEventListener("resize", () => byId("Timeline").hidden || drawTimeline());
 }
@@ -276,7 +286,7 @@ function showTab(name) {
 for (const name of TABS) {
   const tab = make("button", "", name);
   tab.setAttribute("role", "tab");
-  tab.onclick = () => { location.hash = name; showTab(name); };
+  tab.onclick = () => { history.replaceState(null, "", "#" + name); showTab(name); };
   byId("tabs").append(tab);
 }
 byId("title").textContent = document.title = `Ibrik trace: ${trace.command ?? ""}`;
@@ -288,4 +298,5 @@ setUpInitializers();
 setUpLoaders();
 listClasses();
 if (steps) setUpStepper();
+addEventListener("load", () => scrollTo(0, 0));
 showTab(TABS.find((name) => "#" + name === location.hash) ?? (steps ? "Stepper" : "Timeline"));

@@ -96,7 +96,7 @@ static size_t review_eden(Cost cost, double avoidable_share)
     if (cost.pause_ns > PAUSE_GOAL_NS && avoidable_share < 0.5)
         size -= size / 3;
     else if (saving_ns > price_of(step) * review->elapsed_ns &&
-             saving_ns > NEW_PAGES_NS_PER_MB * (double)(step / MB))
+             saving_ns > NEW_PAGES_NS_PER_MB * (double)step / MB)
         size += step;
     else if (++review->count < COLLECTIONS_PER_REVIEW)
         return size;

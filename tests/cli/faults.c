@@ -1,6 +1,5 @@
 /* Preloaded into the VM, fails the FAULT_AT-th call that it makes on a file of the cache, and every
  * later one too if FAULT_LASTS is set. Creates the file FAULT_REPORT when it does. */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -27,7 +26,7 @@ static bool fails(void)
 {
     static int calls;
     int call = __atomic_add_fetch(&calls, 1, __ATOMIC_RELAXED);
-    int first = atoi(getenv("FAULT_AT"));
+    long first = strtol(getenv("FAULT_AT"), NULL, 10);
     if (call < first || (call > first && !getenv("FAULT_LASTS")))
         return false;
     REAL(close)(creat(getenv("FAULT_REPORT"), S_IRUSR | S_IWUSR));

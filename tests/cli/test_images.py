@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import unittest
 from pathlib import Path
 
 from support import JDK, VmTest
@@ -9,6 +10,14 @@ from support import JDK, VmTest
 NONE, STRING_SHARING, ZIP = "0", "1", "2"
 
 
+def can_link() -> bool:
+    """From release 24 a JDK may come without jmods, and then only some can link themselves."""
+    if (JDK / "jmods").is_dir():
+        return True
+    return b"run-time image enabled" in subprocess.check_output([JDK / "bin" / "jlink", "--help"])
+
+
+@unittest.skipUnless(can_link(), "this JDK's jlink has no modules to link")
 class LinkedImages(VmTest):
     def link(self, compression: str) -> Path:
         image = self.folder / "image"

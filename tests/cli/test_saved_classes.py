@@ -262,7 +262,7 @@ class Faults(SavedTest):
         """Each run lacks the files that match the pattern, and leaves a cache that works."""
         shim, report = self.folder / "faults.so", self.folder / "fault"
         source = Path(__file__).with_name("faults.c")
-        subprocess.run(["cc", "-shared", "-fPIC", "-o", shim, source, "-ldl"], check=True)
+        subprocess.run(["cc", "-D_GNU_SOURCE", "-shared", "-fPIC", "-o", shim, source], check=True)
         expected, _ = self.tour()
         for call in itertools.count(1):
             for file in self.cache.glob(before_each_run):

@@ -37,7 +37,8 @@ typedef struct {
 /* Overwrites the compiled frame at `fp`, which is the newest, with interpreted ones. `states` is
  * outermost first and lies outside the Java stack. Each state is within the invoke at its bci, with
  * the arguments popped, except the last if RESUME_AT_INSTRUCTION. `result` is what the call
- * returned. Reaches no safepoint, and runs on the C stack. */
+ * returned. With no states, the pending exception is thrown to the caller. Reaches no safepoint,
+ * and runs on the C stack. */
 Resumption interp_rebuild_frames(Thread *self, Slot *fp, const FrameState *states, size_t count,
                                  ResumeKind kind, Slot result);
 

@@ -183,9 +183,10 @@ Resumption interp_rebuild_frames(Thread *self, Slot *fp, const FrameState *state
 {
     Frame frame = rebuilt_caller(fp);
     bool throws = exception_pending(self);
-    for (const FrameState *state = states; state < states + count; state++) {
+    for (size_t i = 0; i < count; i++) {
+        const FrameState *state = &states[i];
         Code *code = code_plain(state->method);
-        bool in_call = kind == RESUME_AFTER_CALL || state + 1 < states + count;
+        bool in_call = kind == RESUME_AFTER_CALL || i + 1 < count;
         const Site *site =
             in_call ? site_at(code, state->bci, SITE_CALL) : site_resuming(code, state->bci);
         CHECK(site);
@@ -195,7 +196,8 @@ Resumption interp_rebuild_frames(Thread *self, Slot *fp, const FrameState *state
     }
 
     if (throws) {
-        Slot *thrower = frame.fp - frame_code(frame.fp)->stack_span - LINK_SLOTS;
+        Slot *end = count ? frame.fp - frame_code(frame.fp)->stack_span : fp - ADAPTER_SLOTS;
+        Slot *thrower = end - LINK_SLOTS;
         thrower[LINK_FP].pointer = frame.fp;
         thrower[LINK_PC].bits = frame.pc;
         return (Resumption){thrower, (uintptr_t)&interp_stubs.unwind};

@@ -151,16 +151,42 @@ MAY_GC static void make_objects(Deoptimization *d)
     }
 }
 
+static Ref locked_object(const HeldScope *held, uint32_t lock)
+{
+    return held_value(held->values[held->local_count + held->stack_count + lock]).ref;
+}
+
+static bool lacks_a_locked_object(const Deoptimization *d)
+{
+    VECTOR_FOR_EACH(held, &d->scopes) {
+        for (uint32_t lock = 0; lock < held->lock_count; lock++) {
+            if (ref_is_null(locked_object(held, lock)))
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A frame could never get past unlocking an object that there was no room for: the handler that
+ * unlocks covers itself. So the OutOfMemoryError goes straight to the compiled frame's caller. */
+static Resumption abandon_frames(Deoptimization *d)
+{
+    VECTOR_FOR_EACH(held, &d->scopes) {
+        for (uint32_t lock = held->lock_count; lock-- > 0;) {
+            bool is_elided = lock < 32 && (held->elided_locks >> lock & 1);
+            if (!is_elided)
+                CHECK(monitor_exit(d->self, locked_object(held, lock)));
+        }
+    }
+    return interp_rebuild_frames(d->self, d->fp, NULL, 0, RESUME_AFTER_CALL, SLOT_ZERO);
+}
+
 MAY_GC static void take_elided_locks(Deoptimization *d)
 {
     for (uint32_t depth = d->scopes.count; depth-- > 0;) {
         const HeldScope *held = &d->scopes.items[depth];
-        const Held *locks = held->values + held->local_count + held->stack_count;
-        for (uint32_t elided = held->elided_locks; elided; elided &= elided - 1) {
-            Ref object = held_value(locks[__builtin_ctz(elided)]).ref;
-            if (!ref_is_null(object))
-                monitor_enter(d->self, object);
-        }
+        for (uint32_t elided = held->elided_locks; elided; elided &= elided - 1)
+            monitor_enter(d->self, locked_object(held, (uint32_t)__builtin_ctz(elided)));
     }
 }
 
@@ -211,6 +237,8 @@ Resumption frame_deoptimize(Thread *self)
     const Scope *innermost = &d.scopes.items[0].scope;
     jit_deoptimized(code->id, innermost->method, innermost->bci, reason);
     make_objects(&d);
+    if (exception_pending(self) && lacks_a_locked_object(&d))
+        return abandon_frames(&d);
     if (exception_pending(self))
         exception = handle_new(self, exception_take(self));
     take_elided_locks(&d);

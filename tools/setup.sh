@@ -90,7 +90,7 @@ setup_for_integration() {
     local suite
     for suite; do
         case $suite in
-        integration) setup_for_integration packages spark scripts zookeeper coverage ;;
+        integration) setup_for_integration packages spark scripts zookeeper coverage page ;;
         packages) need git=git ;;
         spark) need_spark ;;
         scripts)
@@ -99,6 +99,7 @@ setup_for_integration() {
             ;;
         zookeeper) need /usr/share/zookeeper=zookeeper ;;
         coverage) need /usr/share/java/org.jacoco.agent.jar=libjacoco-java ;;
+        page) need chromium=chromium ;;
         esac
     done
 }

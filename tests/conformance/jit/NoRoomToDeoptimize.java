@@ -1,4 +1,4 @@
-// flags: -Xmx16m
+// flags: -Xmx16m -XX:-UseGCOverheadLimit
 // With the heap full, leaving code that had optimized a locked object away throws, and frees real locks.
 public class NoRoomToDeoptimize {
     static final Object SHARED = new Object();

@@ -1,5 +1,5 @@
 // release: 21
-// flags: -Xmx128m
+// flags: -Xmx128m -XX:-UseGCOverheadLimit
 // The frames of parked virtual threads: deep, overflowing, invalidated, keeping classes loaded, and with no heap left.
 
 import java.lang.invoke.MethodHandle;

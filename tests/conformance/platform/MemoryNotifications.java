@@ -62,6 +62,8 @@ public class MemoryNotifications {
         System.gc();
         crossed = MemoryNotificationInfo.from(await(MemoryNotificationInfo.MEMORY_COLLECTION_THRESHOLD_EXCEEDED));
         System.out.println("after collection " + (crossed.getUsage().getUsed() >= threshold));
-        System.out.println("compiling " + (ManagementFactory.getCompilationMXBean().getTotalCompilationTime() >= 0));
+        var compiler = ManagementFactory.getCompilationMXBean();
+        boolean interprets = System.getProperty("java.vm.info").contains("interpreted");
+        System.out.println("compiling " + (interprets ? compiler == null : compiler.getTotalCompilationTime() >= 0));
     }
 }

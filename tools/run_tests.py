@@ -37,6 +37,8 @@ STRESS_GC_CASES = (
     "platform/ProxiesAndSerialization",
 )
 STRESS_DEOPTIMIZATION_CASES = ("jit", "execution", "threads/Monitors")
+# These need no foreign linker, which a build without the compiler lacks.
+CORE_CASES = ("agents", "execution", "jit", "loading", "memory", "threads", "verify")
 
 Command = Sequence[str | Path]
 
@@ -156,8 +158,13 @@ INTEGRATION_SUITES = {
     "page": Suite(python("integration", "test_page.py"), OLDEST),
     "coverage": Suite(python("integration", "test_coverage.py"), EVERY),
 }
-SUITES = DEFAULT_SUITES | APP_SUITES | INTEGRATION_SUITES
-GROUPS = {"default": DEFAULT_SUITES, "apps": APP_SUITES, "integration": INTEGRATION_SUITES}
+GROUPS = {
+    "default": DEFAULT_SUITES,
+    "apps": APP_SUITES,
+    "integration": INTEGRATION_SUITES,
+    "portable": {"core": Suite(conformance(cases=CORE_CASES), OLDEST)},
+}
+SUITES = {name: suite for group in GROUPS.values() for name, suite in group.items()}
 
 
 def run_suite(name: str, release: str, options: argparse.Namespace) -> tuple[Result, str]:

@@ -143,8 +143,11 @@ bool method_descriptor_is_valid(const char *descriptor, NameRules rules)
 
 static void append_dotted(Text *out, const char *name, const char *end)
 {
-    for (; name < end; name++)
-        text_append_char(out, *name == '/' ? '.' : *name);
+    size_t at = out->length;
+    text_append_n(out, name, (size_t)(end - name));
+    for (; at < out->length; at++)
+        if (out->data[at] == '/')
+            out->data[at] = '.';
 }
 
 void describe_class_name(Text *out, const char *class_name)

@@ -27,7 +27,8 @@ static void reach(Search *search, Link link)
     if (ref_is_null(link.object) || bitset_test(search->seen, link.object.bits))
         return;
     bitset_set(search->seen, link.object.bits);
-    VECTOR_PUSH(&search->queue, link);
+    if (object_class(link.object)->shape != SHAPE_PRIMITIVE_ARRAY)
+        VECTOR_PUSH(&search->queue, link);
 }
 
 static void reach_root(RefVisitor *visitor, Ref *slot)

@@ -42,6 +42,15 @@ typedef struct {
 
 static void *numbers;
 
+/* Every resolution asks for a number, mostly one that was asked for a moment ago. */
+enum { RECENT_NUMBERS = 1021 };
+static Numbered recent_numbers[RECENT_NUMBERS];
+
+static Numbered *recent_number(const void *metadata)
+{
+    return &recent_numbers[(uintptr_t)metadata % RECENT_NUMBERS];
+}
+
 static int by_metadata(const void *a, const void *b)
 {
     const void *left = ((const Numbered *)a)->metadata, *right = ((const Numbered *)b)->metadata;
@@ -50,8 +59,14 @@ static int by_metadata(const void *a, const void *b)
 
 static int32_t number_of(const void *metadata)
 {
-    Numbered **found = tfind(&(Numbered){.metadata = metadata}, &numbers, by_metadata);
-    return found ? (*found)->number : NOTHING;
+    Numbered *recent = recent_number(metadata);
+    if (recent->metadata != metadata) {
+        Numbered **found = tfind(&(Numbered){.metadata = metadata}, &numbers, by_metadata);
+        if (!found)
+            return NOTHING;
+        *recent = **found;
+    }
+    return recent->number;
 }
 
 static int32_t give_number(const void *metadata, uint32_t number)
@@ -63,6 +78,7 @@ static int32_t give_number(const void *metadata, uint32_t number)
 
 static void forget_number(const void *metadata)
 {
+    recent_number(metadata)->metadata = NULL;
     tdelete(&(Numbered){.metadata = metadata}, &numbers, by_metadata);
 }
 
@@ -128,7 +144,8 @@ static int32_t own_lane(const Thread *self)
 
 /* ---- Events ---- */
 
-const char *recording_describe(Activation at)
+/* "p.C.m (C.java:12), at bytecode 7: getstatic #2 ..." */
+static const char *describe(Activation at)
 {
     const Method *method = at.method;
     AUTO_FREE char *owner = class_external_name(method->owner);
@@ -146,6 +163,24 @@ const char *recording_describe(Activation at)
     return arena_strdup(&recording.arena, text_string(&text));
 }
 
+/* The callers of one initializer are mostly those of the last. Unloading empties this. */
+enum { RECENT_PLACES = 2039 };
+static struct Place {
+    const Method *method;
+    const MethodInfo *info; /* which redefinition changes */
+    int bci;
+    const char *description;
+} recent_places[RECENT_PLACES];
+
+static const char *describe_again(Activation at)
+{
+    int bci = at.method->access & ACC_NATIVE ? 0 : activation_bci(at);
+    struct Place *place = &recent_places[((uintptr_t)at.method + (uintptr_t)bci) % RECENT_PLACES];
+    if (place->method != at.method || place->info != at.method->info || place->bci != bci)
+        *place = (struct Place){at.method, at.method->info, bci, describe(at)};
+    return place->description;
+}
+
 /* No Java code has run between the start of a class's initialization and its supertypes'. */
 static void note_why(const Thread *self, const Span *span, Lines *why)
 {
@@ -157,7 +192,7 @@ static void note_why(const Thread *self, const Span *span, Lines *why)
     }
     StackWalk walk = stack_walk(self);
     while (why->count < WHY_FRAMES && stack_walk_next(&walk))
-        VECTOR_PUSH(why, recording_describe(walk.at));
+        VECTOR_PUSH(why, describe_again(walk.at));
     if (why->count == 0)
         VECTOR_PUSH(why, "by the VM or the launcher, with no Java frame on the stack");
 }
@@ -208,6 +243,8 @@ void trace_span_end(Span *span)
     MUTEX_GUARD(&recording.lock);
     if (recording.end_ns)
         return;
+    if (span->kind == EVENT_UNLOAD)
+        memset(recent_places, 0, sizeof recent_places);
     bool is_collectors = span->kind == EVENT_COLLECT || span->kind == EVENT_UNLOAD;
     int32_t cls = !span->cls      ? NOTHING
                   : is_collectors ? number_of(span->cls)
@@ -243,6 +280,8 @@ bool trace_start(Error *error)
     if (!recording.file)
         return error_set(error, ERROR_IO, "Cannot write the trace to %s: %s", trace_options.file,
                          strerror(errno));
+    static char buffer[256 * KB];
+    setvbuf(recording.file, buffer, _IOFBF, sizeof buffer);
     recording.start_ns = clock_monotonic_ns();
     VECTOR_PUSH(&recording.lanes, "Collector");
     events_are_traced = true;

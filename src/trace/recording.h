@@ -67,9 +67,6 @@ void recording_complete(void);
 /* A copy of the formatted text, in the arena. */
 PRINTF_LIKE(1, 2) const char *recording_text(const char *format, ...);
 
-/* "p.C.m (C.java:12), at bytecode 7: getstatic #2 ..." */
-const char *recording_describe(Activation at);
-
 /* holders.c: fills in the `path` of each loader that could be unloaded. Called at a safepoint. */
 void holders_find(void);
 

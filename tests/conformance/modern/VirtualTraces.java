@@ -13,7 +13,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.Stream;
 
 public class VirtualTraces {
-    static volatile boolean spinning, released;
+    static volatile boolean spinning, stopped, released;
 
     static void nest(int depth, Runnable innermost) {
         if (depth == 0) innermost.run();
@@ -28,7 +28,7 @@ public class VirtualTraces {
     }
 
     static void spin() {
-        while (!released) spinning = true;
+        while (!stopped) spinning = true;
     }
 
     static void park() {
@@ -54,36 +54,38 @@ public class VirtualTraces {
         print("unmounted", Arrays.stream(parked.getStackTrace()));
         System.out.println("deep: " + deep.getStackTrace().length);
 
-        // On release 21 the monitor keeps this one on its carrier.
-        Thread holder = Thread.ofVirtual().name("holder").start(() -> parkHolding(new CountDownLatch(1)));
-        reach(holder, Thread.State.WAITING);
-        print("holding", Arrays.stream(holder.getStackTrace()));
-
+        // Release 21's scheduler can overlook a task that arrives while another has a carrier, until
+        // that one gives it up. So `busy` and `holder`, which keep theirs, each run alone.
         Thread busy = Thread.ofVirtual().name("busy").start(() -> nest(1, VirtualTraces::spin));
         while (!spinning) Thread.sleep(1);
         System.out.println("mounted: " + Arrays.stream(busy.getStackTrace()).map(f -> f.getMethodName()).toList());
         System.out.println("a carrier shows it: " + Thread.getAllStackTraces().values().stream()
                 .flatMap(Arrays::stream).anyMatch(f -> f.getMethodName().equals("spin")));
-        dump();
+        dump("busy.txt", "parked");
+        stopped = true;
+        busy.join();
+
+        Thread holder = Thread.ofVirtual().name("holder").start(() -> parkHolding(new CountDownLatch(1)));
+        reach(holder, Thread.State.WAITING);
+        print("holding", Arrays.stream(holder.getStackTrace()));
+        dump("holding.txt", "holder");
 
         released = true;
-        for (Thread thread : List.of(parked, deep, holder, busy)) {
+        for (Thread thread : List.of(holder, parked, deep)) {
             LockSupport.unpark(thread);
             thread.join();
         }
         print("ended", Arrays.stream(parked.getStackTrace()));
     }
 
-    static void dump() throws Exception {
-        Path file = Path.of("threads.txt").toAbsolutePath();
+    static void dump(String fileName, String thread) throws Exception {
+        Path file = Path.of(fileName).toAbsolutePath();
         ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
                 .dumpThreads(file.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
         String text = Files.readString(file);
-        for (String name : List.of("parked", "holder")) {
-            int start = text.indexOf('"' + name + '"');
-            text.substring(start, text.indexOf("\n\n", start)).lines()
-                    .map(line -> line.replaceAll("@\\p{XDigit}+| \\d{4}-.*Z", "")).forEach(System.out::println);
-        }
+        int start = text.indexOf('"' + thread + '"');
+        text.substring(start, text.indexOf("\n\n", start)).lines()
+                .map(line -> line.replaceAll("@\\p{XDigit}+| \\d{4}-.*Z", "")).forEach(System.out::println);
     }
 
     static void print(String label, Stream<StackTraceElement> trace) {

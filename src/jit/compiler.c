@@ -115,7 +115,7 @@ static void enqueue(Method *method, int32_t loop_bci, uint32_t heat)
 /* Exit never waits for the compiler, so a run that must save everything waits as it goes. */
 static bool is_waited_for(void)
 {
-    return options.compile_early || options.prepare != PREPARE_NOTHING;
+    return options.compile_early || options.wait_for_compiler || options.prepare != PREPARE_NOTHING;
 }
 
 MAY_GC static void wait_for_change(Thread *self, uint32_t *word, uint32_t seen, int64_t deadline_ns)
@@ -372,8 +372,17 @@ static uint32_t patience_with(const Installed *installed)
     return is_impatient ? FEW_TRAPS : TRAPS_TO_RECOMPILE;
 }
 
+static void print_deoptimization(uint32_t id, const Method *method, uint32_t bci,
+                                 DeoptReason reason)
+{
+    printf("%5u deoptimized in %s.%s @%u: %s\n", id, method->owner->name, method->name, bci,
+           deopt_reason_name(reason));
+}
+
 void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reason)
 {
+    if (reason == REASON_STRESS && options.print_compilation)
+        print_deoptimization(id, method, bci, reason);
     if (reason == REASON_INVALIDATED || reason == REASON_FAULT || reason == REASON_STRESS)
         return;
     MUTEX_GUARD(&compiler_lock);
@@ -387,8 +396,7 @@ void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reas
     if (is_about_whole_loop(reason))
         installed->traps = MAX(installed->traps, patience);
     if (options.print_compilation && installed->traps <= patience)
-        printf("%5u deoptimized in %s.%s @%u: %s\n", id, method->owner->name, method->name, bci,
-               deopt_reason_name(reason));
+        print_deoptimization(id, method, bci, reason);
     if (installed->traps == patience || (installed->traps > patience && installed->is_restored)) {
         replace(installed, reason);
     } else if (installed->traps >= TRAPS_TO_WITHDRAW) {

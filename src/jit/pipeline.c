@@ -123,6 +123,7 @@ static void report(const Compilation *compilation, const CompiledMethod *code, i
 static Effort effort_for(const Method *method, int32_t loop_bci)
 {
     bool is_thorough = loop_bci != NOT_A_LOOP || history_peek(method)->stays_hot ||
+                       options.compile_thoroughly ||
                        (options.compile_early && compilation_count % 2);
     return is_thorough ? EFFORT_THOROUGH : EFFORT_QUICK;
 }

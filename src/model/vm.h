@@ -113,6 +113,8 @@ typedef struct {
     void (*exit_hook)(int status); /* the invocation interface's "exit" option, or NULL */
     bool interpret_only;           /* -Xint */
     bool compile_early;            /* -XX:+CompileEarly: compile at once, and wait for it */
+    bool wait_for_compiler;        /* -Xbatch */
+    bool compile_thoroughly;       /* -XX:+CompileThoroughly */
     bool stress_deoptimization;    /* -XX:+StressDeoptimization */
     bool general_call_sites;       /* -XX:+GeneralCallSites */
     bool stress_gc;                /* -XX:+StressGC */

@@ -32,6 +32,13 @@ void *arena_grow(Arena *arena, size_t size)
 {
     if (size > PTRDIFF_MAX / 2)
         return NULL;
+#ifdef IBRIK_SANITIZED
+    /* A sanitizer sees an overrun only at the end of what malloc gave. */
+    if (!arena->in_metaspace) {
+        ArenaChunk *own = add_chunk(arena, sizeof *own + size);
+        return own ? own + 1 : NULL;
+    }
+#endif
     size = align_up(size, 8);
     size_t first = arena->in_metaspace ? FIRST_META_CHUNK : FIRST_SCRATCH_CHUNK;
     size_t largest = arena->in_metaspace ? LARGEST_META_CHUNK : LARGEST_SCRATCH_CHUNK;

@@ -124,3 +124,18 @@ void disassemble_instruction(Text *out, const ClassImage *image, const uint8_t *
         break;
     }
 }
+
+void describe_member(Text *out, const char *class_name, NameAndType member)
+{
+    if (*member.descriptor == '(') {
+        describe_method(out, class_name, member.name, member.descriptor);
+        return;
+    }
+    describe_type(out, member.descriptor);
+    text_append_char(out, ' ');
+    if (class_name) {
+        describe_class_name(out, class_name);
+        text_append_char(out, '.');
+    }
+    text_append(out, member.name);
+}

@@ -16,3 +16,6 @@ static inline bool instruction_names_constant(const Instruction *instruction)
 
 /* The instruction at `bci`, which bytecode_checked_length has accepted, with its operands. */
 void disassemble_instruction(Text *out, const ClassImage *image, const uint8_t *code, uint32_t bci);
+
+/* Appends a field or method as source code declares it: "int p.C.size". */
+void describe_member(Text *out, const char *class_name, NameAndType member);

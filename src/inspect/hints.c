@@ -16,21 +16,6 @@ void hints_add(Hints *hints, const char *format, ...)
     VECTOR_PUSH_IN(&hints->arena, &hints->lines, arena_strdup(&hints->arena, line));
 }
 
-void describe_member(Text *out, const char *class_name, NameAndType member)
-{
-    if (*member.descriptor == '(') {
-        describe_method(out, class_name, member.name, member.descriptor);
-        return;
-    }
-    describe_type(out, member.descriptor);
-    text_append_char(out, ' ');
-    if (class_name) {
-        describe_class_name(out, class_name);
-        text_append_char(out, '.');
-    }
-    text_append(out, member.name);
-}
-
 /* Fields and methods are numbered together, the fields first. */
 static uint32_t member_count(const ClassImage *image)
 {

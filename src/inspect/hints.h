@@ -1,6 +1,7 @@
 /* hints.h - what may have become of a field or method that a class lacks. */
 #pragma once
 
+#include "classfile/disassemble.h"
 #include "inspect/class_path.h"
 #include "model/class.h"
 
@@ -15,6 +16,3 @@ PRINTF_LIKE(2, 3) void hints_add(Hints *hints, const char *format, ...);
 /* Says which other copies of the class on `path` have the member, and what is most like it. */
 void hints_for_missing_member(Hints *hints, const ClassPath *path, const Class *cls,
                               NameAndType member);
-
-/* Appends a field or method as source code declares it: "int p.C.size". */
-void describe_member(Text *out, const char *class_name, NameAndType member);

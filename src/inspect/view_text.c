@@ -1,7 +1,7 @@
 /* An outline for people to read. */
 #include <inttypes.h>
 
-#include "inspect/hints.h"
+#include "classfile/disassemble.h"
 #include "inspect/outline.h"
 #include "inspect/terminal.h"
 

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import subprocess
 from pathlib import Path
 from typing import Any
 
-from support import IBRIK, JDK, Outcome, Variables, VmTest, compiled
+from support import IBRIK, Outcome, Variables, VmTest, compiled, environment
 
 LOG = "[info][cache] "
 
@@ -29,11 +28,9 @@ class SnapshotTest(VmTest):
 
     def spawn(self, *arguments: str | Path, **settings: Any) -> subprocess.Popen[bytes]:
         """For a test that needs more say over the process than `java` gives."""
-        variables = {"PATH": os.defpath, "LC_ALL": "C.UTF-8", "JAVA_HOME": str(JDK)}
+        env = environment({"IBRIK_CACHE_DIR": self.cache})
         settings = {"cwd": self.folder, "stdout": subprocess.PIPE, **settings}
-        process = subprocess.Popen(
-            [IBRIK, *arguments], env=variables | {"IBRIK_CACHE_DIR": str(self.cache)}, **settings
-        )
+        process = subprocess.Popen([IBRIK, *arguments], env=env, **settings)
         self.enterContext(process)
         self.addCleanup(process.kill)
         return process

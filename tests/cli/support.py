@@ -36,6 +36,18 @@ def shared_folder() -> Path:
     return folder
 
 
+def environment(changes: Variables) -> dict[str, str]:
+    """What a VM is given: nothing of the developer's own settings."""
+    variables: Variables = {
+        "PATH": os.defpath,
+        "LC_ALL": "C.UTF-8",
+        "JAVA_HOME": JDK,
+        "IBRIK_CACHE_DIR": shared_folder() / "cache",
+        **changes,
+    }
+    return {name: str(value) for name, value in variables.items() if value is not None}
+
+
 def javac(*arguments: str | Path) -> None:
     """Runs HotSpot's, tuned for a short run."""
     tuning = ["-J-XX:+UseSerialGC", "-J-XX:TieredStopAtLevel=1"]
@@ -79,17 +91,10 @@ class VmTest(unittest.TestCase):
         return path
 
     def java(self, *arguments: str | Path, vm: Path = IBRIK, env: Variables = {}) -> Outcome:
-        variables: Variables = {
-            "PATH": os.defpath,
-            "LC_ALL": "C.UTF-8",
-            "JAVA_HOME": JDK,
-            "IBRIK_CACHE_DIR": shared_folder() / "cache",
-            **env,
-        }
         return subprocess.run(
             [vm, *arguments],
             cwd=self.folder,
-            env={name: str(value) for name, value in variables.items() if value is not None},
+            env=environment(env),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -99,6 +104,13 @@ class VmTest(unittest.TestCase):
 
     def assert_prints(self, outcome: Outcome, line: str | Path) -> None:
         self.assertEqual((outcome.returncode, outcome.stdout), (0, f"{line}\n"), outcome.stderr)
+
+    def assert_agree(self, ours: Outcome, stock: Outcome) -> None:
+        """Of standard error only two lines count: an error and its cause."""
+        self.assertEqual(
+            (ours.returncode, ours.stdout, ours.stderr.splitlines()[:2]),
+            (stock.returncode, stock.stdout, stock.stderr.splitlines()[:2]),
+        )
 
     def assert_refused(self, arguments: list[str], *causes: str) -> Outcome:
         """The VM fails with HotSpot's exit code, and its message names each of the causes."""

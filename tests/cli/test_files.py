@@ -68,9 +68,7 @@ class FilesTest(VmTest):
         command = [*arguments, "arguments", "x"]
         stock = self.java(*command, vm=HOTSPOT, env=env)
         for _ in ("first", "cached"):
-            ours = self.java(*command, env=env)
-            self.assertEqual((ours.returncode, ours.stdout), (stock.returncode, stock.stdout))
-            self.assertEqual(ours.stderr.splitlines()[:2], stock.stderr.splitlines()[:2])
+            self.assert_agree(self.java(*command, env=env), stock)
         self.assertIn(prints or "", stock.stdout + stock.stderr)
 
     def assert_runs(self, *arguments: str | Path) -> None:

@@ -47,12 +47,9 @@ class Finalized {
 
 class Releases(VmTest):
     def assert_as_on_hotspot(self, *arguments: str, status: int = 0) -> None:
-        outcome, stock = self.java(*arguments), self.java(*arguments, vm=HOTSPOT)
+        stock = self.java(*arguments, vm=HOTSPOT)
         self.assertEqual(stock.returncode, status, stock.stderr)
-        self.assertEqual(
-            (outcome.returncode, outcome.stdout, outcome.stderr.splitlines()[:2]),
-            (stock.returncode, stock.stdout, stock.stderr.splitlines()[:2]),
-        )
+        self.assert_agree(self.java(*arguments), stock)
 
     def test_specification_version(self) -> None:
         outcome = self.java("Probe", "property", "java.vm.specification.version")

@@ -39,12 +39,13 @@ MUST_USE static inline void *arena_try_alloc(Arena *arena, size_t size)
     return block;
 }
 
-/* Running out of memory is fatal. */
+/* Running out of memory ends the process. */
 MUST_USE static inline void *arena_alloc(Arena *arena, size_t size)
 {
     void *block = arena_try_alloc(arena, size);
     if (UNLIKELY(!block))
-        fatal("out of %s allocating %zu bytes", arena->in_metaspace ? "metaspace" : "memory", size);
+        exit_out_of_memory("no room for %zu bytes in the %s", size,
+                           arena->in_metaspace ? "metaspace" : "C heap");
     return block;
 }
 

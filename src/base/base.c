@@ -1,20 +1,39 @@
 #include "base/base.h"
 
+#include <unistd.h>
+
+static void complain(const char *heading, const char *format, va_list arguments)
+{
+    flockfile(stderr);
+    fputs(heading, stderr);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    funlockfile(stderr);
+}
+
 void fatal(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    fputs("Fatal error: ", stderr);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    complain("Fatal error: ", format, arguments);
     va_end(arguments);
     abort();
+}
+
+/* Exit handlers may allocate, or wait for a lock that the caller holds, so none runs. */
+void exit_out_of_memory(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    complain("Error: Ibrik is out of memory: ", format, arguments);
+    va_end(arguments);
+    _exit(EXIT_FAILURE);
 }
 
 static void *allocated(void *block)
 {
     if (UNLIKELY(!block))
-        fatal("out of native memory");
+        exit_out_of_memory("the C allocator has refused a request");
     return block;
 }
 

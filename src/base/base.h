@@ -70,6 +70,10 @@ static inline uint64_t load_be64(const uint8_t *at)
 /* Prints the message and aborts. It is for faults of the VM, never for bad input. */
 _Noreturn COLD PRINTF_LIKE(1, 2) void fatal(const char *format, ...);
 
+/* Says what the system has refused, and exits with 1. It is for memory that the VM cannot go on
+ * without, where no Java code could be told. */
+_Noreturn COLD PRINTF_LIKE(1, 2) void exit_out_of_memory(const char *format, ...);
+
 #define CHECK(condition) \
     (LIKELY(condition) ? (void)0 : fatal("%s:%d: check failed: %s", __FILE__, __LINE__, #condition))
 #define UNREACHABLE() fatal("%s:%d: unreachable code was reached", __FILE__, __LINE__)
@@ -96,7 +100,7 @@ _Noreturn COLD PRINTF_LIKE(1, 2) void fatal(const char *format, ...);
                                     __ATOMIC_SEQ_CST);                                        \
     })
 
-/* The C allocator, but running out of memory is fatal. */
+/* The C allocator, but running out of memory ends the process. */
 MUST_USE void *xmalloc(size_t size);
 MUST_USE void *xcalloc(size_t count, size_t size);
 MUST_USE void *xrealloc(void *block, size_t size);

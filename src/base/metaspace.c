@@ -67,7 +67,7 @@ bool metaspace_reserve(void)
 {
     if (!metaspace_range.base && !try_reserve(METASPACE_FIXED_BASE, METASPACE_FULL_SIZE) &&
         !reserve_elsewhere())
-        fatal("cannot reserve address space below 2 GB for class metadata");
+        exit_out_of_memory("cannot reserve address space below 2 GB for class metadata");
     return (uintptr_t)metaspace_range.base == METASPACE_FIXED_BASE;
 }
 
@@ -214,7 +214,7 @@ void *meta_alloc(size_t size)
 {
     void *block = meta_try_alloc(size);
     if (!block)
-        fatal("out of metaspace allocating %zu bytes", size);
+        exit_out_of_memory("no room for %zu bytes in the metaspace", size);
     return block;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/os.h"
 #include "jdk/threads.h"
+#include "jni/java_vm.h"
 #include "jni/jvmti.h"
 #include "link/initialize.h"
 #include "link/loading.h"
@@ -120,6 +121,7 @@ void jdk_halt(int status)
 {
     jvmti_post_death();
     trace_finish();
+    jni_leave_for_good();
     if (options.exit_hook)
         options.exit_hook(status);
     exit(status);

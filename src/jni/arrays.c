@@ -48,6 +48,17 @@ static jobject GetObjectArrayElement(JNIEnv *env, jobjectArray array, jsize inde
     return jni_local(self, ARRAY_DATA(Ref, jni_ref(array))[index]);
 }
 
+MAY_GC static COLD void throw_mismatch(Thread *self, const Class *value, const Class *array,
+                                       jsize index)
+{
+    AUTO_FREE char *value_name = class_external_name(value);
+    SCOPED_TEXT(type);
+    describe_type(&type, array->name);
+    const char *name = text_string(&type), *brackets = strchr(name, '[');
+    exception_throw(self, LANG(ArrayStoreException), "type mismatch: can not store %s to %.*s[%d%s",
+                    value_name, (int)(brackets - name), name, index, brackets + 1);
+}
+
 static void SetObjectArrayElement(JNIEnv *env, jobjectArray array, jsize index, jobject element)
 {
     JNI_ENTER(env);
@@ -57,7 +68,7 @@ static void SetObjectArrayElement(JNIEnv *env, jobjectArray array, jsize index, 
     if (ref_is_null(value) || class_is_subtype(object_class(value), object_class(target)->element))
         array_store_ref(target, index, value);
     else
-        exception_throw_array_store(self, object_class(value));
+        throw_mismatch(self, object_class(value), object_class(target), index);
 }
 
 /* ---- Arrays of primitives ---- */

@@ -34,9 +34,8 @@ static Slot call(JNIEnv *env, CallKind kind, jobject target, jmethodID id, Argum
     if (kind == CALL_NEW && !(target = jni_local(self, object_allocate(self, jni_class(target)))))
         return SLOT_ZERO;
 
+    /* Getting the id began the class's initialization. That may be waiting for this call. */
     bool is_static = method_is_static(method);
-    if (is_static && !class_ensure_initialized(self, method->owner))
-        return SLOT_ZERO;
     if (!is_static && ref_is_null(jni_ref(target))) {
         exception_throw_null_pointer(self);
         return SLOT_ZERO;

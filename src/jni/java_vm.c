@@ -13,6 +13,11 @@ enum { VERSION_SHIFT = 16 };
 static const uint8_t numbered_versions[] = {9, 10, 19, 20, 21, 24};
 
 static JniHooks hooks;
+static bool is_destroyed;
+
+/* The thread that has ended the VM goes on to run the process's exit handlers, as a stranger. */
+static __thread bool has_ended_vm;
+
 static union {
     JniTable named;
     void *numbered[JNI_TABLE_LENGTH];
@@ -37,11 +42,16 @@ bool jni_supports_version(jint version)
            version == JNI_VERSION_1_6 || version == JNI_VERSION_1_8;
 }
 
+void jni_leave_for_good(void)
+{
+    has_ended_vm = true;
+}
+
 static jint GetEnv(UNUSED JavaVM *java_vm, void **env, jint version)
 {
     if ((*env = jvmti_new_environment(version)))
         return JNI_OK;
-    Thread *self = thread_current();
+    Thread *self = has_ended_vm ? NULL : thread_current();
     jint status = !self ? JNI_EDETACHED : jni_supports_version(version) ? JNI_OK : JNI_EVERSION;
     *env = status == JNI_OK ? jni_env(self) : NULL;
     return status;
@@ -49,6 +59,8 @@ static jint GetEnv(UNUSED JavaVM *java_vm, void **env, jint version)
 
 static jint attach(void **env, const JavaVMAttachArgs *arguments, bool daemon)
 {
+    if (has_ended_vm || LOAD_ACQUIRE(&is_destroyed))
+        return JNI_ERR;
     Thread *self = thread_current();
     if (!self) {
         if (!(self = thread_attach()))
@@ -80,7 +92,7 @@ static jint DetachCurrentThread(UNUSED JavaVM *java_vm)
     Thread *self = thread_current();
     if (!self)
         return JNI_OK;
-    if (self->anchor.fp)
+    if (self->anchor.fp || has_ended_vm)
         return JNI_ERR;
     thread_leave_safe(self);
     while (jni_frame_pop(self))
@@ -100,6 +112,8 @@ static jint DestroyJavaVM(UNUSED JavaVM *java_vm)
     if (self->anchor.fp)
         return JNI_ERR;
     hooks.destroy(self);
+    STORE_RELEASE(&is_destroyed, true);
+    jni_leave_for_good();
     return JNI_OK;
 }
 

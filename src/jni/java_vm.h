@@ -19,6 +19,9 @@ void jni_initialize(const JniHooks *hooks);
 
 JavaVM *jni_java_vm(void);
 
+/* Makes the JavaVM refuse the calling thread, which is about to exit the process. */
+void jni_leave_for_good(void);
+
 /* Whether `version` is a JNI version that this release has. */
 bool jni_supports_version(jint version);
 

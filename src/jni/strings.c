@@ -54,7 +54,8 @@ static const jchar *GetStringChars(JNIEnv *env, jstring string, jboolean *is_cop
     JNI_ENTER(env);
     if (is_copy)
         *is_copy = JNI_TRUE;
-    return copy_units(jni_ref(string), 0, string_length(jni_ref(string)));
+    Ref object = jni_ref(string);
+    return string_is_constructed(object) ? copy_units(object, 0, string_length(object)) : NULL;
 }
 
 static void ReleaseStringChars(UNUSED JNIEnv *env, UNUSED jstring string, const jchar *units)
@@ -67,7 +68,7 @@ static const char *GetStringUTFChars(JNIEnv *env, jstring string, jboolean *is_c
     JNI_ENTER(env);
     if (is_copy)
         *is_copy = JNI_TRUE;
-    return string_to_text(jni_ref(string));
+    return string_is_constructed(jni_ref(string)) ? string_to_text(jni_ref(string)) : NULL;
 }
 
 static void ReleaseStringUTFChars(UNUSED JNIEnv *env, UNUSED jstring string, const char *text)

@@ -23,8 +23,15 @@ static Ref value_of(Ref string)
     return OBJECT_FIELD(Ref, string, vm->offsets.string_value);
 }
 
+bool string_is_constructed(Ref string)
+{
+    return !ref_is_null(value_of(string));
+}
+
 static Contents contents_of(Ref string)
 {
+    if (UNLIKELY(!string_is_constructed(string)))
+        return (Contents){"", 0, CODER_LATIN1};
     Ref value = value_of(string);
     return (Contents){ARRAY_DATA(char, value), (size_t)array_length(value),
                       OBJECT_FIELD(uint8_t, string, vm->offsets.string_coder)};

@@ -6,6 +6,9 @@
 MAY_GC Ref string_from_text(Thread *self, const char *text);
 MAY_GC Ref string_from_utf16(Thread *self, const uint16_t *units, int32_t length);
 
+/* JNI and Unsafe can make a String without running a constructor. It reads as empty. */
+bool string_is_constructed(Ref string);
+
 /* The string is not null. The caller frees the text. */
 char *string_to_text(Ref string);
 int32_t string_length(Ref string);

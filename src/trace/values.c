@@ -47,8 +47,7 @@ char *value_describe(Thread *self, Slot value, JavaType type)
         return xstrdup("null");
     const Class *cls = object_class(object);
     /* A string has no characters until its constructor has run. */
-    if (cls == vm->string_class &&
-        !ref_is_null(OBJECT_FIELD(Ref, object, vm->offsets.string_value)))
+    if (cls == vm->string_class && string_is_constructed(object))
         return describe_string(object);
 
     bool is_mirror = cls == vm->class_class;

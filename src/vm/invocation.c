@@ -204,7 +204,7 @@ EXPORT jint JNI_CreateJavaVM(JavaVM **java_vm, void **env, void *init_arguments)
     if (!describes_arguments(arguments->version))
         return JNI_EVERSION;
     if (!CAS(&life, VM_ABSENT, VM_STARTING))
-        return JNI_EEXIST;
+        return LOAD_ACQUIRE(&life) == VM_DESTROYED ? JNI_ERR : JNI_EEXIST;
 
     const char *java_home = find_java_home();
     if (!java_home)

@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
+import java.util.concurrent.CompletableFuture;
 import java.util.function.IntUnaryOperator;
 
 /** The Java side of natives.c, and faults that HotSpot does not survive. */
@@ -22,6 +23,12 @@ public class Natives {
 
     private static native long utfLengthIfVirtual(Thread thread, String text);
 
+    private static native int lengthOfUnconstructed(Class<String> stringClass);
+
+    private static native void store(Object[] array, Object value);
+
+    private static native void greet(Class<?> greeter);
+
     private synchronized native double mix(
             byte a, long b, int[] c, float d, char e, double f, String g, long h, boolean i);
 
@@ -32,7 +39,34 @@ public class Natives {
             case "hot" -> callWhileCollecting();
             case "atomics" -> updateTruncatedFile();
             case "newest" -> useNewestFunctions();
+            case "corners" -> visitCorners();
             default -> throw new IllegalArgumentException(args[0]);
+        }
+    }
+
+    /** Its initializer waits for another thread that calls it from C. */
+    private static class Greeter {
+        static {
+            Natives.greet(Greeter.class);
+            greetFromAnotherThread();
+        }
+
+        static void greet() {
+            System.out.println("greeted");
+        }
+    }
+
+    private static void greetFromAnotherThread() {
+        CompletableFuture.runAsync(() -> greet(Greeter.class)).join();
+    }
+
+    private static void visitCorners() {
+        System.out.println(lengthOfUnconstructed(String.class));
+        Greeter.greet();
+        try {
+            store(new int[2][], "text");
+        } catch (ArrayStoreException e) {
+            System.out.println(e.getMessage());
         }
     }
 

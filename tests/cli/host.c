@@ -3,6 +3,7 @@
 #include <jni.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static JavaVM *java;
 static jclass guest;
@@ -37,6 +38,15 @@ static void on_exit_hook(jint status)
     printf("exit hook: %d\n", status);
 }
 
+static void come_too_late(void)
+{
+    void *env;
+    printf("late env: %d\n", (*java)->GetEnv(java, &env, JNI_VERSION_10));
+    printf("late attach: %d\n", (*java)->AttachCurrentThread(java, &env, NULL));
+    printf("late detach: %d\n", (*java)->DetachCurrentThread(java));
+    printf("late destroy: %d\n", (*java)->DestroyJavaVM(java));
+}
+
 /* host LIBRARY [METHOD]: the method is called last. */
 int main(int argc, char **argv)
 {
@@ -61,6 +71,7 @@ int main(int argc, char **argv)
     printf("created: %d %d\n", count, other == java);
     printf("create again: %d\n", create(&other, (void **)&other_env, &arguments));
 
+    atexit(come_too_late);
     guest = (*env)->NewGlobalRef(env, (*env)->FindClass(env, "Guest"));
     (*env)->RegisterNatives(env, guest, &(JNINativeMethod){"twice", "(I)I", twice}, 1);
     call(env, "describe");

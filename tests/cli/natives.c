@@ -34,3 +34,28 @@ JNIEXPORT jlong Java_Natives_utfLengthIfVirtual(JNIEnv *env, jclass cls, jobject
     jlong (*utf_length)(JNIEnv *, jstring) = table[235];
     return is_virtual(env, thread) ? utf_length(env, text) : -1;
 }
+
+JNIEXPORT jint Java_Natives_lengthOfUnconstructed(JNIEnv *env, jclass cls, jclass string_class)
+{
+    (void)cls;
+    jstring string = (*env)->AllocObject(env, string_class);
+    if ((*env)->GetStringUTFChars(env, string, NULL) || (*env)->GetStringChars(env, string, NULL))
+        return -1;
+    return (*env)->GetStringLength(env, string) + (*env)->GetStringUTFLength(env, string);
+}
+
+JNIEXPORT void Java_Natives_store(JNIEnv *env, jclass cls, jobjectArray array, jobject value)
+{
+    (void)cls;
+    (*env)->SetObjectArrayElement(env, array, 1, value);
+}
+
+/* Only the first call looks the method up. */
+JNIEXPORT void Java_Natives_greet(JNIEnv *env, jclass cls, jclass greeter)
+{
+    (void)cls;
+    static jmethodID greet;
+    if (!greet)
+        greet = (*env)->GetStaticMethodID(env, greeter, "greet", "()V");
+    (*env)->CallStaticVoidMethod(env, greeter, greet);
+}

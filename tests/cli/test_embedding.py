@@ -47,4 +47,4 @@ class Embedding(VmTest):
                 )
                 self.assertEqual(ibrik.stdout, stock.stdout, ibrik.stderr)
                 self.assertEqual(ibrik.returncode, stock.returncode)
-                self.assertTrue(ibrik.stdout.endswith(last), ibrik.stdout)
+                self.assertIn(last + "late env: -2\n", ibrik.stdout)

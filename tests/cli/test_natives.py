@@ -29,6 +29,11 @@ class Natives(VmTest):
             with self.subTest(mode):
                 self.assert_prints(self.java(mode, "Natives", "hot"), expected)
 
+    def test_corners_of_jni_are_as_on_hotspot(self) -> None:
+        expected = self.java("Natives", "corners", vm=HOTSPOT).stdout.strip()
+        self.assertIn("int[1][]", expected)
+        self.assert_prints(self.java("Natives", "corners"), expected)
+
     def test_an_atomic_update_of_a_truncated_file_throws_at_once(self) -> None:
         for mode in MODES:
             with self.subTest(mode):

@@ -108,6 +108,38 @@ void interp_visit_frame(Frame frame, RefVisitor *visitor)
 
 typedef struct {
     RefVisitor visitor;
+    const Slot *first; /* local 0 */
+    uint32_t count;
+    LocalValue *locals;
+} LocalReader;
+
+static void read_reference(RefVisitor *visitor, Ref *slot)
+{
+    const LocalReader *reader = (const LocalReader *)visitor;
+    size_t index = (size_t)(reader->first - (const Slot *)slot);
+    if (index < reader->count)
+        reader->locals[index] = (LocalValue){slot_of_ref(*slot), true};
+}
+
+void interp_frame_locals(Frame frame, LocalValue *locals)
+{
+    const Code *code = frame_code(frame.fp);
+    const Method *method = code_method(code);
+    LocalReader reader = {
+        {.visit = read_reference}, frame.fp + code->locals_span, method->info->max_locals, locals};
+    for (uint32_t i = 0; i < reader.count; i++) {
+        locals[i].value = *(reader.first - i);
+        if (code->flags & CODE_HAS_SHADOWS && (frame.pc & PC_TAGS) != PC_ENTRY) {
+            Ref shadow = frame.fp[LINK_SLOTS + reader.count - 1 - i].ref;
+            if (!ref_is_null(shadow))
+                locals[i] = (LocalValue){slot_of_ref(shadow), true};
+        }
+    }
+    visit_slots(frame, method, &reader.visitor);
+}
+
+typedef struct {
+    RefVisitor visitor;
     Freezer *freezer;
     FrozenKind kind;
 } ReferenceMarker;

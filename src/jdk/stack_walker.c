@@ -4,6 +4,7 @@
  * asks for more. The walk lives in that C frame meanwhile; its address is the library's "anchor",
  * which the library uses only on this thread and only until the call returns.
  */
+#include "jdk/live_frames.h"
 #include "jdk/natives.h"
 #include "jdk/stack_frames.h"
 #include "runtime/call.h"
@@ -15,6 +16,7 @@
 enum {
     MODE_CALLER_CLASS = 0x4,
     MODE_SHOW_HIDDEN = 0x20,
+    MODE_LIVE_FRAMES = 0x100,
 };
 
 KNOWN_METHOD(consume_frames, ABSTRACT_WALKER, "doStackWalk", "(JIIII)Ljava/lang/Object;");
@@ -22,7 +24,7 @@ KNOWN_METHOD(consume_frames, ABSTRACT_WALKER, "doStackWalk", "(JIIII)Ljava/lang/
 typedef struct {
     StackWalk walk;
     bool has_frame; /* the walk is at a frame that has not been handed out */
-    bool shows_hidden;
+    bool shows_hidden, shows_locals;
     Handle frozen; /* the stack of the continuation being walked, if it is not the thread's */
     Slot *thawed;  /* and its copy */
 } Cursor;
@@ -68,6 +70,7 @@ static Cursor cursor_open(Thread *self, const Class *abstract_walker, int64_t mo
 {
     Cursor cursor = {
         .shows_hidden = (mode & MODE_SHOW_HIDDEN) && !(mode & MODE_CALLER_CLASS),
+        .shows_locals = mode & MODE_LIVE_FRAMES,
         .frozen = handle_new(self, REF_NULL),
     };
     if (!ref_is_null(handle_get(extent.continuation))) {
@@ -91,13 +94,24 @@ typedef struct {
 /* Every release's methods end with these three parameters, the first of them in slot `k`. */
 #define BATCH_AT(k) ((Batch){ARG(k).i, ARG((k) + 1).i, ARG_HANDLE((k) + 2)})
 
+MAY_GC static bool store_frame(Thread *self, const Cursor *cursor, Handle buffer, int32_t index)
+{
+    if (!stack_frame_store(self, buffer, index, cursor->walk.at))
+        return false;
+    if (LIKELY(!cursor->shows_locals))
+        return true;
+    HANDLE_SCOPE(self);
+    Handle frame = handle_new(self, ARRAY_DATA(Ref, handle_get(buffer))[index]);
+    return live_frame_fill(self, frame, &cursor->walk);
+}
+
 /* Returns the number of frames stored. */
 MAY_GC static int32_t fill_batch(Thread *self, Cursor *cursor, Batch batch)
 {
     int32_t room = MIN(batch.count, array_length(handle_get(batch.buffer)) - batch.start);
     int32_t filled = 0;
     while (cursor->has_frame && filled < room &&
-           stack_frame_store(self, batch.buffer, batch.start + filled, cursor->walk.at)) {
+           store_frame(self, cursor, batch.buffer, batch.start + filled)) {
         filled++;
         cursor_advance(cursor);
     }

@@ -31,3 +31,9 @@ typedef struct {
     Method *method;
     uint32_t position; /* a bci, or a token that interp_position_bci turns into one */
 } Activation;
+
+/* A local variable as a tool sees it. The bits of one that is dead mean nothing. */
+typedef struct {
+    Slot value;
+    bool is_reference;
+} LocalValue;

@@ -61,6 +61,9 @@ MAY_GC Slot interp_call(Thread *self, Method *method, const Slot *arguments);
 bool interp_frame_activation(Frame frame, Activation *activation);
 void interp_visit_frame(Frame frame, RefVisitor *visitor);
 
+/* Reads the locals of a method that has bytecode into max_locals zeroed elements. */
+void interp_frame_locals(Frame frame, LocalValue *locals);
+
 /* Tells the freezer what is in the frame's slots; see runtime/frozen_layout.h. */
 void interp_freeze_frame(Frame frame, Freezer *freezer);
 
@@ -78,6 +81,8 @@ void interp_forget_unloading(void);
 /* Gives a compiled frame's activations, the innermost at `depth` 0; false past the last. */
 bool jit_frame_activation(Frame frame, uint32_t depth, Activation *activation);
 void jit_visit_frame(Frame frame, RefVisitor *visitor);
+/* As interp_frame_locals. An object that the code has not needed to make is null. */
+void jit_frame_locals(Thread *self, Frame frame, uint32_t depth, LocalValue *locals);
 MAY_GC bool jit_freeze_frame(Thread *self, Frame frame, Freezer *freezer);
 
 /* The interpreter reports each time `method` has been entered, or has gone round the loop at `bci`,

@@ -17,6 +17,12 @@ bool jit_frame_activation(UNUSED Frame frame, UNUSED uint32_t depth, UNUSED Acti
     UNREACHABLE();
 }
 
+void jit_frame_locals(UNUSED Thread *self, UNUSED Frame frame, UNUSED uint32_t depth,
+                      UNUSED LocalValue *locals)
+{
+    UNREACHABLE();
+}
+
 void jit_visit_frame(UNUSED Frame frame, UNUSED RefVisitor *visitor)
 {
     UNREACHABLE();

@@ -115,6 +115,13 @@ static void read_scopes(Deoptimization *d, uint32_t offset)
     }
 }
 
+static void read_site(Deoptimization *d, Site site)
+{
+    if (site.objects)
+        read_objects(d, d->code->descriptions + site.objects);
+    read_scopes(d, site.scope);
+}
+
 /* Gives a box from valueOf the shared object that it would have been, if there is one. */
 static void find_shared_boxes(Deoptimization *d)
 {
@@ -224,9 +231,7 @@ Resumption frame_deoptimize(Thread *self)
     Site site = site_read(code, site_find(code, self->anchor.pc));
     DeoptReason reason = reason_at(self, code, site);
 
-    if (site.objects)
-        read_objects(&d, code->descriptions + site.objects);
-    read_scopes(&d, site.scope);
+    read_site(&d, site);
     Held result = {.bits = *frame_storage(code, d.fp, machine.result)};
     if (exception_pending(self))
         result.bits = SLOT_ZERO;
@@ -250,4 +255,19 @@ Resumption frame_deoptimize(Thread *self)
         states[count - 1 - i] = frame_state(&d, &d.scopes.items[i]);
     ResumeKind kind = innermost->in_call ? RESUME_AFTER_CALL : RESUME_AT_INSTRUCTION;
     return interp_rebuild_frames(self, d.fp, states, count, kind, held_value(result));
+}
+
+void jit_frame_locals(Thread *self, Frame frame, uint32_t depth, LocalValue *locals)
+{
+    HANDLE_SCOPE(self);
+    SCRATCH_ARENA(arena);
+    const CompiledMethod *code = code_cache_find(frame.pc);
+    Deoptimization d = {.self = self, .arena = &arena, .code = code, .fp = frame.fp};
+    Site site = site_read(code, site_find(code, frame.pc));
+    if (site.kind != SITE_CALL)
+        return;
+    read_site(&d, site);
+    const HeldScope *held = &d.scopes.items[depth];
+    for (uint32_t i = 0; i < held->local_count; i++)
+        locals[i] = (LocalValue){held_value(held->values[i]), held->values[i].handle.slot != NULL};
 }

@@ -2,6 +2,7 @@
 #include "jdk/management_memory.h"
 
 #include "gc/heap.h"
+#include "gc/limits.h"
 #include "jdk/management.h"
 #include "jdk/object_arrays.h"
 #include "jni/entry.h"
@@ -144,6 +145,9 @@ jobjectArray management_managers(JNIEnv *env, jobject pool)
 
 /* ---- Usage ---- */
 
+/* Java reads it as -1. */
+#define NO_MAXIMUM SIZE_MAX
+
 /* The figures were not read at one instant, and MemoryUsage insists that they be in order. */
 MAY_GC static Ref usage_new(Thread *self, int64_t initial, size_t used, PoolUsage pool)
 {
@@ -164,7 +168,9 @@ PoolUsage bean_usage(int bean)
         return heap_pool_usage(bean);
     bool is_code = bean == BEAN_CODE_CACHE;
     size_t used = is_code ? jit_code_size() : metaspace_used();
-    size_t maximum = is_code ? CODE_CACHE_SIZE : metaspace_range.size;
+    size_t maximum = is_code                     ? CODE_CACHE_SIZE
+                     : options.metaspace_maximum ? limits_metaspace()
+                                                 : NO_MAXIMUM;
     return (PoolUsage){.used = used, .peak_used = used, .maximum = maximum};
 }
 
@@ -173,7 +179,8 @@ jobject management_memory_usage(JNIEnv *env, jboolean of_heap)
     JNI_ENTER(env);
     if (!of_heap) {
         PoolUsage classes = bean_usage(BEAN_METASPACE), code = bean_usage(BEAN_CODE_CACHE);
-        PoolUsage both = {.maximum = classes.maximum + code.maximum};
+        PoolUsage both = {
+            .maximum = classes.maximum == NO_MAXIMUM ? NO_MAXIMUM : classes.maximum + code.maximum};
         return jni_local(self, usage_new(self, 0, classes.used + code.used, both));
     }
     size_t committed = heap_committed();

@@ -268,8 +268,8 @@ static void parse_method(Parser *parser, MethodInfo *method)
     method->descriptor_index = parser_text(parser, ROLE_METHOD_DESCRIPTOR);
     const char *name = image_method_name(parser->image, method);
     const char *descriptor = image_method_descriptor(parser->image, method);
-    parser_check_initializer(parser, name, descriptor);
     method->access = parse_method_flags(parser, flags, name);
+    parser_check_initializer(parser, name, descriptor);
 
     uint32_t slots = !(method->access & ACC_STATIC);
     Parameter parameter = parameters_of(descriptor);

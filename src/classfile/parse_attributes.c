@@ -266,7 +266,10 @@ static void parse_attributes(Parser *parser, Owner *owner)
         if (!(owner->meaningful & 1u << kind))
             continue;
         if (owner->seen & ~REPEATABLE & 1u << kind)
-            parser_fail(parser, "Multiple '%s' attributes", attribute_name(kind));
+            parser_fail(parser, "Multiple %s attributes%s", attribute_name(kind),
+                        owner->field    ? " for field"
+                        : owner->method ? " for method"
+                                        : "");
         owner->seen |= 1u << kind;
 
         parser->end = parser->at;

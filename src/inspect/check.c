@@ -319,11 +319,11 @@ static void reference_failed(Thread *self, const BadReference *reference, void *
 /* A method that the superclass, if concrete, lacks too is that one's fault. */
 static void check_selected(const Entry *entry, const Class *cls, Method *wanted)
 {
-    const Method *selected = class_select(cls, wanted);
+    const Method *selected = class_select_any(cls, wanted);
     if (!selected || !(selected->access & ACC_ABSTRACT))
         return;
     if (!(cls->super->access & ACC_ABSTRACT) && class_is_subtype(cls->super, wanted->owner) &&
-        class_select(cls->super, wanted) == selected)
+        class_select_any(cls->super, wanted) == selected)
         return;
     AUTO_FREE char *subject = method_external_name(wanted);
     bool is_jdks = module_is_jdks(wanted->owner->package->module);

@@ -127,7 +127,7 @@ static void add_itable(Outline *outline, Node *list, const Class *cls, const Cla
     Node *methods = node_add(outline, itable, "methods", NODE_LIST);
     for (uint32_t slot = 0; slot < interface->method_count; slot++) {
         Method *declared = &interface->methods[slot];
-        const Method *selected = class_is_interface(cls) ? NULL : class_select(cls, declared);
+        const Method *selected = class_is_interface(cls) ? NULL : class_select_any(cls, declared);
         if (declared->dispatch_index != NO_DISPATCH)
             add_slot(outline, methods, slot, selected ? selected : declared);
     }

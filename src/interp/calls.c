@@ -162,29 +162,28 @@ bool call_watched(Thread *self, Slot *fp, const Word *ip, Method *method, EnterK
 }
 
 static Method *select_checked(Thread *self, Slot *fp, const Word *ip, const Class *receiver,
-                              Method *resolved, const Class *interface)
+                              const TypeSite *site)
 {
+    Method *resolved = meta_unpack(site->method);
+    const Class *interface = meta_unpack(site->cls);
     bool implements = !interface || class_itable_row(receiver, interface);
-    Method *selected = implements ? class_select(receiver, resolved) : NULL;
-    if (UNLIKELY(!selected)) {
-        anchor_in_call(self, fp, ip);
+    Method *selected = implements ? class_select_any(receiver, resolved) : NULL;
+    /* JVMS 6.5 invokeinterface. */
+    if (LIKELY(selected && (!site->by_interface || selected->access & (ACC_PUBLIC | ACC_PRIVATE))))
+        return selected;
+    anchor_in_call(self, fp, ip);
+    if (selected)
+        link_throw_selection_error(self, receiver, selected);
+    else
         link_throw_not_implemented(self, receiver, implements ? resolved->owner : interface);
-    }
-    return selected;
+    return NULL;
 }
 
 Method *call_select(Thread *self, Slot *fp, const Word *ip, TypeSite *site, const Class *cls)
 {
-    Method *selected =
-        select_checked(self, fp, ip, cls, meta_unpack(site->method), meta_unpack(site->cls));
-    if (!selected)
-        return NULL;
-    if (!type_site_allows(site, selected)) {
-        anchor_in_call(self, fp, ip);
-        link_throw_selection_error(self, cls, selected);
-        return NULL;
-    }
-    type_site_fill(site, code_method(frame_code(fp)), cls, meta_pack(selected));
+    Method *selected = select_checked(self, fp, ip, cls, site);
+    if (selected)
+        type_site_fill(site, code_method(frame_code(fp)), cls, meta_pack(selected));
     return selected;
 }
 
@@ -204,7 +203,9 @@ Method *call_select_linked(Thread *self, Slot *fp, const Word *ip, const Method 
     }
     if (link_to->intrinsic == INTRINSIC_linkToSpecial)
         return target;
-    return select_checked(self, fp, ip, object_class(arguments[0].ref), target, NULL);
+    TypeSite site = {.method = meta_pack(target),
+                     .by_interface = link_to->intrinsic == INTRINSIC_linkToInterface};
+    return select_checked(self, fp, ip, object_class(arguments[0].ref), &site);
 }
 
 static NOINLINE Slot call_synchronized_native(Thread *self, Method *method, Slot *arguments)

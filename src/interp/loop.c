@@ -412,7 +412,7 @@ CALL(selected): {
         (!site->cls || class_itable_row(meta_unpack(cls), meta_unpack(site->cls)))) {
         type_site_count_other(site, meta_unpack(cls));
         method = class_select(meta_unpack(cls), meta_unpack(site->method));
-        if (LIKELY(method && type_site_allows(site, method)))
+        if (LIKELY(method))
             ENTER();
     }
     method = call_select(self, fp, ip, site, meta_unpack(cls));

@@ -44,12 +44,6 @@ static inline void type_site_count_other(TypeSite *site, const Class *cls)
     }
 }
 
-/* JVMS 6.5 invokeinterface. */
-static inline bool type_site_allows(const TypeSite *site, const Method *selected)
-{
-    return !site->by_interface || (selected->access & (ACC_PUBLIC | ACC_PRIVATE));
-}
-
 static inline bool type_site_is_full(const TypeSite *site)
 {
     return site->entries[0].cls && site->entries[1].cls;

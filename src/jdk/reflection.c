@@ -157,7 +157,7 @@ static MAY_GC Handle new_member(Thread *self, MemberLayout *layout, const Class 
     Handle member = handle_new(self, cls ? gc_new_instance(self, cls) : REF_NULL);
     const char *signature = attribute_signature(attributes);
     if (set(self, member, &layout->owner, owner->mirror) &&
-        (!signature || set(self, member, &layout->signature, string_from_text(self, signature))))
+        (!signature || set(self, member, &layout->signature, string_intern_text(self, signature))))
         set(self, member, &layout->annotations,
             attribute_bytes(self, attributes, ATTRIBUTE_ANNOTATIONS));
     return member;

@@ -104,8 +104,9 @@ static MAY_GC Ref invoke(Thread *self, Handle executable, Handle receiver, Handl
             return REF_NULL;
         slots[0] = slot_of_ref(handle_get(receiver));
         const Class *cls = object_class(slots[0].ref);
-        method = class_select(cls, method);
-        if ((method->access & ACC_ABSTRACT) || (method->flags & METHOD_FAILS)) {
+        bool is_refused = !class_select(cls, method);
+        method = class_select_any(cls, method);
+        if (is_refused || (method->access & ACC_ABSTRACT)) {
             link_throw_selection_error(self, cls, method);
             return blame_target(self);
         }

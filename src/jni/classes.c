@@ -48,7 +48,7 @@ MAY_GC static Class *find_class(Thread *self, const char *name)
         return cls;
 
     Loader *loader = context_loader(self);
-    if (!loader)
+    if (!loader || !link_check_name_length(self, name))
         return NULL;
     /* Libraries have come to rely on HotSpot's accepting a descriptor. */
     bool is_descriptor = name[0] == 'L' && field_descriptor_is_valid(name, NAMES_UNQUALIFIED);

@@ -91,11 +91,23 @@ void access_explain_nest(Text *text, const Class *cls)
         return;
     const Class *host = resolved_class(cls, index);
     CLASS_NAME(name, cls);
-    AUTO_FREE char *host_name = class_name_external(image_class_name(cls->image, index));
-    text_printf(text, ", (%s claims the nest host %s, which %s)", name, host_name,
-                !host                             ? "cannot be resolved"
-                : !access_same_package(host, cls) ? "is in another package"
-                                                  : "does not list it as a member");
+    if (host) {
+        CLASS_NAME(host_name, host);
+        text_printf(
+            text, ", (Type %s (loader: %s) is not a nest member of type %s (loader: %s): %s)", name,
+            cls->loader->host->description, host_name, host->loader->host->description,
+            !host->image                      ? "host is not an instance class"
+            : !access_same_package(host, cls) ? "types are in different packages"
+                                              : "current type is not listed as a nest member");
+        return;
+    }
+    text_printf(text, ", (Nest host resolution of %s with host %s failed", name,
+                image_class_name(cls->image, index));
+    if (resolve_has_failed(cls, index)) {
+        text_append(text, ": ");
+        resolve_describe_failure(text, cls, index);
+    }
+    text_append_char(text, ')');
 }
 
 bool access_member_allowed(Thread *self, Class *from, const Class *named, Class *owner,

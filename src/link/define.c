@@ -8,6 +8,7 @@
 #include "classfile/attributes.h"
 #include "gc/limits.h"
 #include "link/access.h"
+#include "link/derivations.h"
 #include "link/dispatch.h"
 #include "link/modules.h"
 #include "link/state.h"
@@ -22,15 +23,6 @@
 KNOWN_METHOD(add_class, "java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V");
 KNOWN_FIELD(mirror_domain, "java/lang/Class", "protectionDomain");
 KNOWN_FIELD(mirror_class_data, "java/lang/Class", "classData");
-
-/* The classes whose supertypes this thread is loading, innermost first. */
-typedef struct Derivation {
-    const struct Derivation *outer;
-    const Class *draft;
-    bool hidden;
-} Derivation;
-
-static __thread const Derivation *derivations;
 
 static Transformer transformer;
 
@@ -110,7 +102,7 @@ static bool permits(const Class *sealed, const Class *cls)
     IndexList permitted = image_permitted_subclasses(sealed->image);
     if (!permitted.data)
         return true;
-    if (derivations->hidden)
+    if (cls->flags & CLASS_HIDDEN)
         return false;
     if (cls->package->module != sealed->package->module ||
         (!(cls->access & ACC_PUBLIC) && !access_same_package(cls, sealed)))
@@ -163,9 +155,10 @@ static COLD void throw_unfit_supertype(Thread *self, const Class *cls, const Cla
     }
 }
 
-static Class *load_supertype(Thread *self, Class *draft, const char *name, bool as_interface)
+static Class *load_supertype(Thread *self, Derivation *derivation, Class *draft, const char *name,
+                             bool as_interface)
 {
-    Class *super = link_load(self, draft->loader, name);
+    Class *super = derivation_load_supertype(self, derivation, name);
     if (!super)
         return NULL;
     LoaderKind kind = draft->loader->kind;
@@ -180,25 +173,18 @@ static Class *load_supertype(Thread *self, Class *draft, const char *name, bool 
     return super;
 }
 
-static COLD bool fail_too_deep(Thread *self, const Class *draft)
-{
-    exception_throw(self, LANG(LinkageError), "%s has a chain of more than %d supertypes",
-                    draft->name, MAX_HIERARCHY_DEPTH);
-    return false;
-}
-
-static bool load_direct_supertypes(Thread *self, Class *draft)
+static bool load_direct_supertypes(Thread *self, Derivation *derivation, Class *draft)
 {
     for (uint32_t i = 0; i < draft->interface_count; i++) {
         const char *name = image_interface_name(draft->image, i);
-        draft->interfaces[i] = load_supertype(self, draft, name, true);
+        draft->interfaces[i] = load_supertype(self, derivation, draft, name, true);
         if (!draft->interfaces[i])
             return false;
     }
     const char *name = image_super_name(draft->image);
-    if (name && !(draft->super = load_supertype(self, draft, name, false)))
+    if (name && !(draft->super = load_supertype(self, derivation, draft, name, false)))
         return false;
-    return draft->depth <= MAX_HIERARCHY_DEPTH || fail_too_deep(self, draft);
+    return draft->depth <= MAX_HIERARCHY_DEPTH || derivation_fail_too_deep(self, draft->name);
 }
 
 MAY_GC static bool check_supertype_packages(Thread *self, const Class *draft, Handle domain)
@@ -210,24 +196,14 @@ MAY_GC static bool check_supertype_packages(Thread *self, const Class *draft, Ha
     return !draft->super || access_check_package(self, draft->loader, domain, draft->super);
 }
 
-static bool load_supertypes(Thread *self, Class *draft, bool hidden)
+static bool load_supertypes(Thread *self, Class *draft)
 {
-    uint32_t nesting = 0;
-    for (const Derivation *at = derivations; at; at = at->outer, nesting++) {
-        if (!hidden && !at->hidden && at->draft->loader == draft->loader &&
-            strcmp(at->draft->name, draft->name) == 0) {
-            exception_throw(self, LANG(ClassCircularityError), "%s", draft->name);
-            return false;
-        }
-    }
-    if (nesting > MAX_HIERARCHY_DEPTH && draft->loader != vm->boot_loader)
-        return fail_too_deep(self, draft);
-    if (!link_check_stack(self))
+    Derivation derivation = {
+        .loader = draft->loader, .name = draft->name, .hidden = draft->flags & CLASS_HIDDEN};
+    if (!derivation_begin(self, &derivation))
         return false;
-    Derivation derivation = {derivations, draft, hidden};
-    derivations = &derivation;
-    bool loaded = load_direct_supertypes(self, draft);
-    derivations = derivation.outer;
+    bool loaded = load_direct_supertypes(self, &derivation, draft);
+    derivation_end(&derivation);
     return loaded;
 }
 
@@ -288,7 +264,6 @@ static void settle_draft(Class *draft, const ClassDefinition *definition)
     if (definition->hidden) {
         AUTO_FREE char *name = text_format("%s+0x%016zx", draft->name, (size_t)draft->resolved);
         draft->name = loader_copy_text(loader, name);
-        draft->flags |= CLASS_HIDDEN;
     } else {
         draft->name = image_name(draft->image);
     }
@@ -406,10 +381,9 @@ static COLD Class *fail_duplicate(Thread *self, const Loader *loader, const Clas
 {
     CLASS_NAME(name, first);
     AUTO_FREE char *place = loader_describe_class(first, true);
-    const char *kind = first->access & ACC_ABSTRACT ? "abstract class" : "class";
     exception_throw(self, LANG(LinkageError),
                     "loader %s attempted duplicate %s definition for %s. (%s)", loader->description,
-                    class_is_interface(first) ? "interface" : kind, name, place);
+                    class_kind_name(first), name, place);
     return NULL;
 }
 
@@ -434,6 +408,7 @@ static Class *derive_class(Thread *self, const ClassDefinition *definition, bool
         return NULL;
     Class draft = {
         .access = image->access,
+        .flags = definition->hidden ? CLASS_HIDDEN : 0,
         .name = definition->hidden && definition->name ? definition->name : image_name(image),
         .image = image,
         .loader = loader,
@@ -441,7 +416,7 @@ static Class *derive_class(Thread *self, const ClassDefinition *definition, bool
         .interface_count = image->interface_count,
     };
     draft.package = package_of_class(loader, draft.name);
-    if (!load_supertypes(self, &draft, definition->hidden) ||
+    if (!load_supertypes(self, &draft) ||
         !check_supertype_packages(self, &draft, definition->protection_domain))
         return NULL;
     if (definition->hidden)
@@ -475,6 +450,8 @@ Class *link_define_found(Thread *self, const ClassDefinition *definition)
 Class *link_define(Thread *self, const ClassDefinition *definition)
 {
     const Loader *loader = definition->loader->host;
+    if (!link_check_name_length(self, definition->name))
+        return NULL;
     if (definition->hidden)
         return derive(self, definition, false);
     HANDLE_SCOPE(self);

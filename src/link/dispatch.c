@@ -41,7 +41,9 @@ static const Method *override_slots(const Class *cls, Method *method, Meta32 *vt
         if (slot == NO_DISPATCH)
             continue;
         const Method *latest = meta_unpack(cls->super->vtable[slot]);
-        if (!directly && !can_override(cls, latest))
+        /* HotSpot lets a class from before Java 7 override only what it inherits in the slot. */
+        bool past_latest = directly && cls->image->major_version >= MAJOR_VERSION_OF(7);
+        if (!past_latest && !can_override(cls, latest))
             continue;
         vtable[slot] = meta_pack(method);
         /* Its own calls may use the slot only if whatever overrides that overrides it too. */
@@ -136,7 +138,7 @@ static Method *select_default(Class *cls, const Method *wanted)
     return conflict;
 }
 
-/* `inherited` is what the superclass selects, if it implements the interface. */
+/* `inherited` is what the superclass selects, if its table has that. */
 static Method *select_method(Class *cls, Method *wanted, Method *inherited, bool adds_interfaces)
 {
     if (wanted->dispatch_index == NO_DISPATCH)
@@ -162,6 +164,8 @@ static Meta32 select_methods(Class *cls, const Class *interface, bool adds_inter
     for (uint32_t i = 0; i < interface->method_count; i++) {
         Method *old = inherited ? meta_unpack(inherited[i]) : NULL;
         Method *selected = select_method(cls, &interface->methods[i], old, adds_interfaces);
+        if (!(selected->access & ACC_PUBLIC))
+            selected = NULL;
         if (selected == old)
             continue;
         if (inherited && methods == inherited)

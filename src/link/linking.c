@@ -5,30 +5,46 @@
 #include "model/events.h"
 #include "runtime/exceptions.h"
 
+static COLD void throw_broken_selection(Thread *self, const Class *cls, const Method *selected,
+                                        const Method *inherited, const char *type)
+{
+    const Class *owner = selected->owner, *super = inherited->owner;
+    CLASS_NAME(name, cls);
+    CLASS_NAME(owner_name, owner);
+    CLASS_NAME(super_name, super);
+    const char *owner_loader = owner->loader->host->description;
+    const char *super_loader = super->loader->host->description;
+    bool implements = class_is_interface(super);
+    METHOD_NAME(method_name, implements ? inherited : selected);
+    AUTO_FREE char *parties =
+        implements
+            ? text_format("in interface itable initialization for class %s: when selecting method "
+                          "'%s' the class loader %s for super interface %s, and the class loader "
+                          "%s of the selected method's %s, %s",
+                          name, method_name, super_loader, super_name, owner_loader,
+                          class_kind_name(owner), owner_name)
+            : text_format("for class %s: when selecting overriding method '%s' the class loader %s "
+                          "of the selected method's type %s, and the class loader %s for its super "
+                          "type %s",
+                          name, method_name, owner_loader, owner_name, super_loader, super_name);
+    AUTO_FREE char *type_name = class_name_external(type);
+    AUTO_FREE char *first_place = loader_describe_class(implements ? super : owner, true);
+    AUTO_FREE char *second_place = loader_describe_class(implements ? owner : super, true);
+    exception_throw(self, LANG(LinkageError),
+                    "loader constraint violation %s have different Class objects for the type %s "
+                    "used in the signature (%s; %s)",
+                    parties, type_name, first_place, second_place);
+}
+
 /* JVMS 5.4.2: a method and one that is selected for it must mean the same by their descriptor. */
 static bool constrain_selection(Thread *self, const Class *cls, const Method *selected,
                                 const Method *inherited)
 {
-    const Class *owner = selected->owner, *super = inherited->owner;
-    AUTO_FREE char *type = constraints_impose(owner->loader, super->loader, selected->descriptor);
-    if (!type)
-        return true;
-    CLASS_NAME(name, cls);
-    CLASS_NAME(owner_name, owner);
-    CLASS_NAME(super_name, super);
-    METHOD_NAME(method_name, selected);
-    AUTO_FREE char *type_name = class_name_external(type);
-    AUTO_FREE char *owner_place = loader_describe_class(owner, true);
-    AUTO_FREE char *super_place = loader_describe_class(super, true);
-    exception_throw(self, LANG(LinkageError),
-                    "loader constraint violation for class %s: when selecting overriding method "
-                    "'%s' the class loader %s of the selected method's type %s and the class "
-                    "loader %s for its super type %s have different Class objects for the type %s "
-                    "used in the signature (%s; %s)",
-                    name, method_name, owner->loader->host->description, owner_name,
-                    super->loader->host->description, super_name, type_name, owner_place,
-                    super_place);
-    return false;
+    AUTO_FREE char *type =
+        constraints_impose(selected->owner->loader, inherited->owner->loader, selected->descriptor);
+    if (type)
+        throw_broken_selection(self, cls, selected, inherited, type);
+    return !type;
 }
 
 static bool constrain_overrides(Thread *self, const Class *cls)
@@ -46,10 +62,13 @@ static bool constrain_overrides(Thread *self, const Class *cls)
         const ItableRow *inherited = class_itable_row(super, interface);
         if (inherited && inherited->methods == row->methods)
             continue;
-        const Meta32 *selected = meta_unpack(row->methods);
-        for (uint32_t i = 0; i < interface->method_count; i++)
-            if (!constrain_selection(self, cls, meta_unpack(selected[i]), &interface->methods[i]))
+        for (uint32_t i = 0; i < interface->method_count; i++) {
+            /* Where a call could only throw, no value passes from one loader to the other. */
+            const Method *selected = class_select(cls, &interface->methods[i]);
+            if (selected && !(selected->access & ACC_ABSTRACT) &&
+                !constrain_selection(self, cls, selected, &interface->methods[i]))
                 return false;
+        }
     }
     return true;
 }

@@ -4,6 +4,7 @@
 #include "base/hash.h"
 #include "link/boot_path.h"
 #include "link/constraints.h"
+#include "link/derivations.h"
 #include "link/modules.h"
 #include "link/state.h"
 #include "link/tools.h"
@@ -44,6 +45,15 @@ bool link_check_stack(Thread *self)
     if (LIKELY((uintptr_t)__builtin_frame_address(0) + GRACE >= self->c_stack_limit))
         return true;
     exception_throw_stack_overflow(self);
+    return false;
+}
+
+bool link_check_name_length(Thread *self, const char *name)
+{
+    if (!name || strlen(name) <= UINT16_MAX)
+        return true;
+    exception_throw(self, LANG(NoClassDefFoundError), "Class name exceeds maximum length of %d: %s",
+                    UINT16_MAX, name);
     return false;
 }
 
@@ -179,6 +189,8 @@ static Class *search_boot_loader(Thread *self, const char *name)
 
 static Class *ask_loader(Thread *self, Loader *loader, Handle object, const char *name)
 {
+    if (!derivation_follow(self, loader, name))
+        return NULL;
     AUTO_FREE char *external = class_name_external(name);
     EVENT_SPAN(EVENT_SEARCH, NULL, external);
     event_loader_asked(loader, name);

@@ -74,3 +74,6 @@ typedef struct {
  * may put another in the arena. It does not throw. */
 typedef Transformed (*Transformer)(Thread *self, Arena *arena, const ClassDefinition *definition);
 void link_set_transformer(Transformer transformer);
+
+/* Throws NoClassDefFoundError if a name from C code would not fit in a class file. */
+MAY_GC bool link_check_name_length(Thread *self, const char *name);

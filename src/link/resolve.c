@@ -21,8 +21,24 @@ typedef struct {
     Cell cause;
 } Failure;
 
+/* What a repeated error says if the first said nothing. */
+static const char *name_of_entry(const ClassImage *image, uint16_t index)
+{
+    switch (image_tag(image, index)) {
+    case CONSTANT_CLASS:
+    case CONSTANT_METHOD_TYPE:
+        return image_utf8(image, image_entry_item(image, index, 0));
+    case CONSTANT_METHOD_HANDLE:
+        return image_member_ref(image, image_method_handle(image, index).member_index).name;
+    case CONSTANT_DYNAMIC:
+        return image_name_and_type(image, image_entry_item(image, index, 1)).name;
+    default:
+        return NULL;
+    }
+}
+
 /* Returns an entry for the pending exception, which stays pending, or zero if it does not stick. */
-static COLD uint32_t capture_failure(Thread *self, Class *from)
+static COLD uint32_t capture_failure(Thread *self, Class *from, uint16_t index)
 {
     if (!exception_pending_is(self, LANG(LinkageError)))
         return 0;
@@ -34,7 +50,8 @@ static COLD uint32_t capture_failure(Thread *self, Class *from)
     Ref detail = KNOWN(Ref, handle_get(thrown), throwable_message);
     AUTO_FREE char *message = ref_is_null(detail) ? NULL : string_to_text(detail);
     Failure *failure = loader_alloc(from->loader, sizeof *failure);
-    *failure = (Failure){cls->name, loader_copy_text(from->loader, message), 0};
+    const char *text = message ? message : name_of_entry(from->image, index);
+    *failure = (Failure){cls->name, loader_copy_text(from->loader, text), 0};
     Ref cause = KNOWN(Ref, handle_get(thrown), throwable_cause);
     if (!ref_is_null(cause) && !ref_equals(cause, handle_get(thrown)))
         failure->cause = cell_new(self, from, handle_new(self, cause));
@@ -76,7 +93,7 @@ static uint32_t resolve_entry(Thread *self, Class *from, uint16_t index, Resolve
     EVENT_SPAN(EVENT_RESOLVE, from, NULL);
     entry = resolver(self, from, index);
     if (!entry)
-        entry = capture_failure(self, from);
+        entry = capture_failure(self, from, index);
     return entry ? adopt(self, entry_publish(from, index, entry), entry) : 0;
 }
 
@@ -151,9 +168,16 @@ bool resolve_has_failed(const Class *from, uint16_t index)
     return LOAD_ACQUIRE(&from->resolved[index]) & ENTRY_FAILED;
 }
 
+void resolve_describe_failure(Text *text, const Class *from, uint16_t index)
+{
+    const Failure *failure = entry_pointer(LOAD_ACQUIRE(&from->resolved[index]));
+    AUTO_FREE char *name = class_name_external(failure->class_name);
+    text_printf(text, "%s: %s", name, failure->message);
+}
+
 void resolve_keep_failure(Thread *self, Class *from, uint16_t index)
 {
-    uint32_t entry = capture_failure(self, from);
+    uint32_t entry = capture_failure(self, from, index);
     if (entry)
         entry_publish(from, index, entry);
 }
@@ -233,7 +257,7 @@ static uint32_t link_site(Thread *self, Class *from, uint16_t index)
     LinkedCall call = {0};
     if (!jdk_link_call_site(self, from, index, &linkage) ||
         !keep_linkage(self, from, &linkage, &call))
-        return capture_failure(self, from);
+        return capture_failure(self, from, index);
     return meta_pack(memcpy(loader_alloc(from->loader, sizeof call), &call, sizeof call));
 }
 

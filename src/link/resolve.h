@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "classfile/opcodes.h"
 #include "model/class.h"
 #include "model/thread.h"
@@ -31,6 +32,9 @@ Cell resolved_constant(const Class *from, uint16_t index);
  * the entry, and making the pending one stick if it would. */
 bool resolve_has_failed(const Class *from, uint16_t index);
 MAY_GC void resolve_keep_failure(Thread *self, Class *from, uint16_t index);
+
+/* Appends the error that has stuck in a Class entry. */
+void resolve_describe_failure(Text *text, const Class *from, uint16_t index);
 
 /* Resolves an entry of a class that the VM has written to a Class, Field or Method, unchecked. A
  * member's class must be preset too. */

@@ -11,13 +11,6 @@
 
 #define INCOMPATIBLE LANG(IncompatibleClassChangeError)
 
-static const char *kind_of(const Class *cls)
-{
-    if (class_is_interface(cls))
-        return "interface";
-    return cls->access & ACC_ABSTRACT ? "abstract class" : "class";
-}
-
 static const char *visibility_of(uint16_t access)
 {
     return access & ACC_PRIVATE ? "private " : access & ACC_PROTECTED ? "protected " : "";
@@ -29,23 +22,32 @@ static bool constrain(Thread *self, const Class *from, const Class *owner, const
     AUTO_FREE char *type = constraints_impose(from->loader, owner->loader, descriptor);
     if (!type)
         return true;
-    SCOPED_TEXT(member);
-    if (descriptor[0] == '(') {
-        text_append(&member, "method '");
-        describe_method(&member, owner->name, name, descriptor);
-        text_append_char(&member, '\'');
-    } else {
-        text_printf(&member, "field \"%s\"", name);
-    }
     AUTO_FREE char *from_place = loader_describe_class(from, true);
     AUTO_FREE char *owner_place = loader_describe_class(owner, true);
-    exception_throw(self, LANG(LinkageError),
-                    "loader constraint violation: when resolving %s the class loader %s of the "
-                    "current class, %s, and the class loader %s for the %s's defining class, %s, "
-                    "have different Class objects for the type %s used in the signature (%s; %s)",
-                    text_string(&member), from->loader->host->description, from->name,
-                    owner->loader->host->description, descriptor[0] == '(' ? "method" : "field",
-                    owner->name, type, from_place, owner_place);
+    const char *from_loader = from->loader->host->description;
+    const char *owner_loader = owner->loader->host->description;
+    if (descriptor[0] == '(') {
+        SCOPED_TEXT(method);
+        describe_method(&method, owner->name, name, descriptor);
+        exception_throw(self, LANG(LinkageError),
+                        "loader constraint violation: when resolving method '%s' the class loader "
+                        "%s of the current class, %s, and the class loader %s for the method's "
+                        "defining class, %s, have different Class objects for the type %s used in "
+                        "the signature (%s; %s)",
+                        text_string(&method), from_loader, from->name, owner_loader, owner->name,
+                        type, from_place, owner_place);
+        return false;
+    }
+    CLASS_NAME(from_name, from);
+    CLASS_NAME(owner_name, owner);
+    AUTO_FREE char *type_name = class_name_external(type);
+    exception_throw(
+        self, LANG(LinkageError),
+        "loader constraint violation: when resolving field \"%s\" of type %s, the class "
+        "loader %s of the current class, %s, and the class loader %s for the field's "
+        "defining %s, %s, have different Class objects for type %s (%s; %s)",
+        name, type_name, from_loader, from_name, owner_loader, class_kind_name(owner), owner_name,
+        type_name, from_place, owner_place);
     return false;
 }
 
@@ -375,7 +377,7 @@ void link_throw_selection_error(Thread *self, const Class *receiver, const Metho
     exception_throw(self, LANG(AbstractMethodError),
                     "Receiver class %s does not define or inherit an implementation of the "
                     "resolved method 'abstract %s' of %s %s.",
-                    name, text_string(&method), kind_of(selected->owner), owner);
+                    name, text_string(&method), class_kind_name(selected->owner), owner);
 }
 
 void link_throw_not_implemented(Thread *self, const Class *receiver, const Class *interface)

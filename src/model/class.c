@@ -98,6 +98,19 @@ Method *class_declared_method(const Class *cls, const char *name, const char *de
     return class_declared_method_hashed(cls, member_name_hash(name), name, descriptor);
 }
 
+Method *class_select_any(const Class *receiver, Method *resolved)
+{
+    Method *selected = class_select(receiver, resolved);
+    if (selected || !class_itable_row(receiver, resolved->owner))
+        return selected;
+    for (const Class *cls = receiver;; cls = cls->super) {
+        selected = class_declared_method_hashed(cls, resolved->name_hash, resolved->name,
+                                                resolved->descriptor);
+        if (selected && !(selected->access & (ACC_STATIC | ACC_PRIVATE)))
+            return selected;
+    }
+}
+
 static bool field_matches(const Field *field, const char *name, const char *descriptor)
 {
     return field->name[0] == name[0] && strcmp(field->name, name) == 0 &&

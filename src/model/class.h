@@ -119,8 +119,8 @@ typedef struct {
 /* One row of a class's open-addressed table of all its interfaces, which has an empty row. */
 typedef struct {
     Meta32 interface;
-    Meta32 methods; /* Meta32[]: the Method selected, by dispatch_index; never null in a concrete
-                       class */
+    Meta32 methods; /* Meta32[]: the Method selected, by dispatch_index; null in place of one that
+                       is not public */
 } ItableRow;
 
 struct Class {
@@ -255,7 +255,7 @@ static inline bool class_is_subtype(const Class *cls, const Class *super)
 }
 
 /* Selects the method to run (JVMS 5.4.6). Returns NULL if `resolved` belongs to an interface that
- * `receiver` does not implement. */
+ * `receiver` does not implement, or implements by a method that is not public. */
 static inline Method *class_select(const Class *receiver, Method *resolved)
 {
     if (resolved->dispatch_index == NO_DISPATCH)
@@ -266,6 +266,17 @@ static inline Method *class_select(const Class *receiver, Method *resolved)
     if (!row)
         return NULL;
     return meta_unpack(((const Meta32 *)meta_unpack(row->methods))[resolved->dispatch_index]);
+}
+
+/* Also finds the method that is not public, which invokevirtual may run and invokeinterface not. */
+Method *class_select_any(const Class *receiver, Method *resolved);
+
+/* What messages call it. */
+static inline const char *class_kind_name(const Class *cls)
+{
+    if (class_is_interface(cls))
+        return "interface";
+    return cls->access & ACC_ABSTRACT ? "abstract class" : "class";
 }
 
 static inline Cell field_static_cell(const Field *field)

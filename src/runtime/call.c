@@ -47,7 +47,7 @@ void call_read_parameters(const Method *method, va_list list, Slot *slots)
 
 MAY_GC static Method *select_method(Thread *self, const Class *receiver, Method *method)
 {
-    Method *selected = class_select(receiver, method);
+    Method *selected = class_select_any(receiver, method);
     if (!selected) {
         AUTO_FREE char *receiver_name = class_external_name(receiver);
         AUTO_FREE char *interface_name = class_external_name(method->owner);

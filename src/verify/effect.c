@@ -192,7 +192,9 @@ static void apply_return(Verifier *verifier, JavaType type)
 {
     VType result = verifier->result;
     if (type == TYPE_REFERENCE ? !vtype_is_object(result) : result != vtype_of_primitive(type))
-        verifier_fail(verifier, "Wrong return type in function");
+        verifier_fail(verifier, result == VT_TOP    ? "Method does not expect a return value"
+                                : type == TYPE_VOID ? "Method expects a return value"
+                                                    : "Wrong return type in function");
     if (type != TYPE_VOID)
         pop(verifier, result);
     else if (verifier->frame.this_is_uninitialized &&
@@ -227,8 +229,8 @@ static void check_protected(Verifier *verifier, uint32_t index, VType receiver)
         return;
     if (receiver == verifier->object ||
         !vtype_is_assignable(verifier, receiver, verifier->current_class))
-        verifier_fail(verifier, "Bad access to protected member %s.%s", member.class_name,
-                      member.name);
+        verifier_fail(verifier, "Bad access to protected data in %s: %s.%s",
+                      opcode_name(verifier->code[verifier->bci]), member.class_name, member.name);
 }
 
 static bool is_own_field(Verifier *verifier, uint32_t index)

@@ -74,6 +74,10 @@ static int64_t evaluate(Operation op, Kind kind, int64_t a, int64_t b)
         return b == -1 ? -a : a / b;
     case IR_REM:
         return b == -1 ? 0 : a % b;
+    case IR_UNSIGNED_DIV:
+        return (int64_t)(unsigned_value(kind, a) / unsigned_value(kind, b));
+    case IR_UNSIGNED_REM:
+        return (int64_t)(unsigned_value(kind, a) % unsigned_value(kind, b));
     case IR_MUL_HIGH:
         return (int64_t)((__int128)a * b >> 64);
     case IR_AND:
@@ -201,6 +205,8 @@ static Node *fold_with_constant(Graph *graph, Node *node, Node *a, int64_t c)
         if (!is_power_of_two(c) || a->facts.min < 0)
             return node;
         return become(graph, node, IR_AND, a, graph_constant(graph, kind, c - 1));
+    case IR_UNSIGNED_DIV:
+    case IR_UNSIGNED_REM:
     case IR_MUL_HIGH:
         return node;
     default:
@@ -214,7 +220,7 @@ static Node *fold_integer_binary(Graph *graph, Node *node)
     if (!node_is_known(b))
         return fold_variables(graph, node, a, b);
     int64_t c = b->facts.min;
-    if (c == 0 && (node->op == IR_DIV || node->op == IR_REM))
+    if (c == 0 && operation_divides(node->op))
         return node;
     if (node_is_known(a))
         return graph_constant(graph, node->kind, evaluate(node->op, node->kind, a->facts.min, c));

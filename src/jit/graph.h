@@ -255,6 +255,11 @@ static inline bool node_has(const Node *node, uint32_t any_of_flags)
     return operation_flags[node->op] & any_of_flags;
 }
 
+static inline bool operation_divides(Operation op)
+{
+    return op >= IR_DIV && op <= IR_UNSIGNED_REM;
+}
+
 static inline Node *node_resolved(Node *node)
 {
     while (UNLIKELY(node->replacement))

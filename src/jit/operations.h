@@ -47,6 +47,8 @@ enum { COPY_SOURCE = 0, COPY_TARGET = 2, COPY_COUNT = 4, COPY_INPUT_COUNT };
     X(MUL,           IR_PURE | IR_COMMUTES) \
     X(DIV,           IR_PURE)   /* an integer divisor is not zero, but MIN / -1 may occur */ \
     X(REM,           IR_PURE)   /* likewise; integers only */ \
+    X(UNSIGNED_DIV,  IR_PURE)   /* likewise */ \
+    X(UNSIGNED_REM,  IR_PURE) \
     X(MUL_HIGH,      IR_PURE | IR_COMMUTES) /* signed, I64 */ \
     X(NEG,           IR_PURE) \
     X(AND,           IR_PURE | IR_COMMUTES) \

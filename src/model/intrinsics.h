@@ -10,6 +10,7 @@
 #define UNSAFE_CLASS "jdk/internal/misc/Unsafe"
 #define CONTINUATION_CLASS "jdk/internal/vm/Continuation"
 #define VIRTUAL_THREAD_CLASS "java/lang/VirtualThread"
+#define SORT_CLASS "java/util/DualPivotQuicksort"
 #define OBJECT_TYPE "Ljava/lang/Object;"
 
 #define UNSAFE_ACCESSORS(X, Type, D)                                                     \
@@ -101,6 +102,11 @@
     X(equalChars,      "java/util/Arrays", "equals", "([C[C)Z") \
     X(vectorizedMismatch, "jdk/internal/util/ArraysSupport", "vectorizedMismatch", "(" OBJECT_TYPE "J" OBJECT_TYPE "JII)I") \
     X(vectorizedHashCode, "jdk/internal/util/ArraysSupport", "vectorizedHashCode", "(" OBJECT_TYPE "IIII)I") \
+    X(sortInts, SORT_CLASS, "sort", "(L" SORT_CLASS "$Sorter;[IIII)V") \
+    X(sortLongs, SORT_CLASS, "sort", "(L" SORT_CLASS "$Sorter;[JIII)V") \
+    X(sortFloats, SORT_CLASS, "sort", "(L" SORT_CLASS "$Sorter;[FIII)V") \
+    X(sortDoubles, SORT_CLASS, "sort", "(L" SORT_CLASS "$Sorter;[DIII)V") \
+    X(sortPartition, SORT_CLASS, "partition", "(Ljava/lang/Class;" OBJECT_TYPE "JIIIIL" SORT_CLASS "$PartitionOperation;)[I") \
     X(checkIndex,      "jdk/internal/util/Preconditions", "checkIndex", "(IILjava/util/function/BiFunction;)I") \
     X(referenceGet,    "java/lang/ref/Reference", "get", "()" OBJECT_TYPE) \
     X(refersTo,        "java/lang/ref/Reference", "refersTo0", "(" OBJECT_TYPE ")Z") \
@@ -137,6 +143,10 @@
     X(intLeadingZeros, "java/lang/Integer", "numberOfLeadingZeros", "(I)I") \
     X(intTrailingZeros, "java/lang/Integer", "numberOfTrailingZeros", "(I)I") \
     X(intReverseBytes, "java/lang/Integer", "reverseBytes", "(I)I") \
+    X(intDivideUnsigned, "java/lang/Integer", "divideUnsigned", "(II)I") \
+    X(intRemainderUnsigned, "java/lang/Integer", "remainderUnsigned", "(II)I") \
+    X(longDivideUnsigned, "java/lang/Long", "divideUnsigned", "(JJ)J") \
+    X(longRemainderUnsigned, "java/lang/Long", "remainderUnsigned", "(JJ)J") \
     X(longBitCount,    "java/lang/Long", "bitCount", "(J)I") \
     X(longLeadingZeros, "java/lang/Long", "numberOfLeadingZeros", "(J)I") \
     X(longTrailingZeros, "java/lang/Long", "numberOfTrailingZeros", "(J)I") \

@@ -30,7 +30,7 @@ static void emit_arrival(UNUSED Emitter *e, UNUSED const Op *op)
     ASSERT(emit_result(e, op) == op->result_hint);
 }
 
-static Value arrive_in(Selector *s, Register reg, Kind kind)
+Value select_arrival(Selector *s, Register reg, Kind kind)
 {
     Op op = {.emit = emit_arrival, .has_result_hint = true, .result_hint = reg};
     return select_append(s, &op, kind);
@@ -46,11 +46,12 @@ void select_parameters(Selector *s, Block *entry)
 {
     const Compilation *compilation = s->lir->compilation;
     Value *value_of = s->lir->value_of.items;
-    Value locals = compilation->loop_bci == NOT_A_LOOP ? 0 : arrive_in(s, RDI, KIND_I64);
+    Value locals = compilation->loop_bci == NOT_A_LOOP ? 0 : select_arrival(s, RDI, KIND_I64);
     for (Node *node = entry->first; !locals && node->op == IR_PARAMETER; node = node->next) {
         if (node->index < REGISTER_ARGUMENTS)
-            value_of[node->id] = arrive_in(s, argument_registers[node->index],
-                                           needs_conversion(node->kind) ? KIND_I64 : node->kind);
+            value_of[node->id] =
+                select_arrival(s, argument_registers[node->index],
+                               needs_conversion(node->kind) ? KIND_I64 : node->kind);
     }
     for (Node *node = entry->first; node->op == IR_PARAMETER; node = node->next) {
         int32_t from_last = compilation->method->argument_slots - 1 - (int32_t)node->index;

@@ -37,31 +37,70 @@ static bool may_overflow(const Node *node)
     return divisor.min <= -1 && divisor.max >= -1 && dividend.min == facts_of_kind(node->kind).min;
 }
 
+static bool is_unsigned(const Node *node)
+{
+    return node->op == IR_UNSIGNED_DIV || node->op == IR_UNSIGNED_REM;
+}
+
+static Register result_register(const Node *node)
+{
+    return node->op == IR_DIV || node->op == IR_UNSIGNED_DIV ? RAX : RDX;
+}
+
 static void emit_division(Emitter *e, const Op *op)
 {
     Arg divisor = emit_arg(e, op->a);
     Label done = asm_new_label(e->as);
-    if (may_overflow(op->node)) {
-        asm_binary(e->as, X64_CMP, op->width, divisor, arg_immediate(-1));
-        asm_jump(e->as, CC_EQUAL, emit_detour(e, op, emit_division_by_minus_one, done));
+    if (is_unsigned(op->node)) {
+        asm_load_immediate(e->as, RDX, 0, 0);
+        asm_unary(e->as, X64_DIV, op->width, divisor);
+    } else {
+        if (may_overflow(op->node)) {
+            asm_binary(e->as, X64_CMP, op->width, divisor, arg_immediate(-1));
+            asm_jump(e->as, CC_EQUAL, emit_detour(e, op, emit_division_by_minus_one, done));
+        }
+        asm_plain(e->as, op->width == W64 ? X64_CQO : X64_CDQ);
+        asm_unary(e->as, X64_IDIV, op->width, divisor);
     }
-    asm_plain(e->as, op->width == W64 ? X64_CQO : X64_CDQ);
-    asm_unary(e->as, X64_IDIV, op->width, divisor);
     asm_bind(e->as, done);
     emit_copy(e, op->width, arg_register(emit_result(e, op)),
-              arg_register(op->node->op == IR_DIV ? RAX : RDX));
+              arg_register(result_register(op->node)));
 }
 
+/* The remainder that soon follows a quotient, or the reverse; NULL if none does. */
+static const Node *other_half(const Node *node)
+{
+    enum { FARTHEST = 16 };
+    const Node *other = node->next;
+    for (int i = 0; other && i < FARTHEST; i++, other = other->next) {
+        if (operation_divides(other->op) && other->op != node->op &&
+            is_unsigned(other) == is_unsigned(node) && other->inputs[0] == node->inputs[0] &&
+            other->inputs[1] == node->inputs[1])
+            return other;
+    }
+    return NULL;
+}
+
+/* One instruction gives both halves. The second is claimed before anything can take its register.
+ */
 static Value select_general_division(Selector *s, Node *node)
 {
+    if (s->lir->value_of.items[node->id])
+        return s->lir->value_of.items[node->id];
     Op op = {.emit = emit_division, .node = node, .width = kind_width(node->kind)};
     op.fixed = &(FixedInput){select_value(s, node->inputs[0]), RAX};
     op.fixed_count = 1;
     op.a = select_register(s, node->inputs[1]);
     op.lir.clobbers = RAX_AND_RDX;
     op.has_result_hint = true;
-    op.result_hint = node->op == IR_DIV ? RAX : RDX;
-    return select_append(s, &op, node->kind);
+    op.result_hint = result_register(node);
+    select_append(s, &op, node->kind);
+    const Node *other = other_half(node);
+    if (other) {
+        Value half = select_arrival(s, result_register(other), node->kind);
+        s->lir->value_of.items[other->id] = half;
+    }
+    return op.result;
 }
 
 typedef struct {
@@ -118,7 +157,7 @@ Value select_division(Selector *s, Node *node)
 {
     const Node *divisor = node->inputs[1];
     uint64_t magnitude = divisor->bits < 0 ? -(uint64_t)divisor->bits : (uint64_t)divisor->bits;
-    if (divisor->op != IR_CONSTANT || magnitude < 2)
+    if (divisor->op != IR_CONSTANT || magnitude < 2 || is_unsigned(node))
         return select_general_division(s, node);
 
     Kind kind = node->kind;

@@ -44,6 +44,7 @@ enum {
     X(NOT,       "not",       UNARY,  0,    0, 0xf7, 2, ENCODING_SIZED) \
     X(NEG,       "neg",       UNARY,  0,    0, 0xf7, 3, ENCODING_SIZED) \
     X(IMUL_WIDE, "imul",      UNARY,  0,    0, 0xf7, 5, ENCODING_SIZED) \
+    X(DIV,       "div",       UNARY,  0,    0, 0xf7, 6, ENCODING_SIZED) \
     X(IDIV,      "idiv",      UNARY,  0,    0, 0xf7, 7, ENCODING_SIZED) \
     X(CALL,      "call",      UNARY,  0,    0, 0xff, 2, 0) \
     X(JMP,       "jmp",       UNARY,  0,    0, 0xff, 4, 0) \

@@ -295,8 +295,7 @@ Value select_integer(Selector *s, Node *node)
         Value a = select_value(s, inputs[0]);
         return select_multiply_high(s, a, select_any(s, inputs[1]));
     }
-    case IR_DIV:
-    case IR_REM:
+    case IR_DIV ... IR_UNSIGNED_REM:
         return select_division(s, node);
     case IR_NEG:
         return select_of_one_input(s, node, X64_NEG, emit_in_place);

@@ -156,6 +156,8 @@ Value select_find_method(Selector *s, Node *node);
 void select_switch(Selector *s, Node *node);
 
 /* calls.c */
+/* The value that is in a free register already. */
+Value select_arrival(Selector *s, Register reg, Kind kind);
 void select_parameters(Selector *s, Block *entry);
 Value select_call(Selector *s, Node *node);
 void select_copy(Selector *s, Node *node);

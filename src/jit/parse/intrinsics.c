@@ -53,6 +53,16 @@ static bool expand_operation(Parser *p, Call *call)
     return give(p, call, emit(p, node));
 }
 
+/* The library's own code does better with a constant divisor, which it turns into products. */
+static bool expand_unsigned_division(Parser *p, Call *call, Operation op)
+{
+    if (node_is_known(call->arguments[1]) || !may_speculate(p, REASON_INTRINSIC))
+        return false;
+    Node *zero = graph_constant(p->graph, call->kind, 0);
+    Node *divisor = emit_guard(p, TEST_NE, call->arguments[1], zero, REASON_INTRINSIC);
+    return give(p, call, emit_binary(p, op, call->arguments[0], divisor));
+}
+
 /* ---- Objects and classes ---- */
 
 static Node *class_field(Parser *p, Node *cls, JavaType type, size_t offset)
@@ -288,7 +298,15 @@ static bool leaf_allocates(Intrinsic intrinsic)
 {
     return intrinsic == INTRINSIC_clone || intrinsic == INTRINSIC_copyOf ||
            intrinsic == INTRINSIC_copyOfRange || intrinsic == INTRINSIC_reflectNewArray ||
-           intrinsic == INTRINSIC_allocateInstance || intrinsic == INTRINSIC_multiplyToLen;
+           intrinsic == INTRINSIC_allocateInstance || intrinsic == INTRINSIC_multiplyToLen ||
+           intrinsic == INTRINSIC_sortPartition;
+}
+
+/* The sorts leave long ranges to the library. */
+static bool leaf_often_declines(Intrinsic intrinsic)
+{
+    return leaf_allocates(intrinsic) ||
+           (intrinsic >= INTRINSIC_sortInts && intrinsic <= INTRINSIC_sortDoubles);
 }
 
 static Facts facts_of_leaf_result(Parser *p, const Call *call)
@@ -321,7 +339,7 @@ static bool expand_leaf(Parser *p, Call *call)
     p->block = new_successor(p, from, 0, NEARLY_ALWAYS);
     give(p, call, call->kind == KIND_VOID ? NULL : node);
     p->block = new_successor(p, from, 1, 1 - NEARLY_ALWAYS);
-    if (!leaf_allocates(intrinsic) && may_speculate(p, REASON_INTRINSIC))
+    if (!leaf_often_declines(intrinsic) && may_speculate(p, REASON_INTRINSIC))
         emit_deoptimize(p, REASON_INTRINSIC);
     else
         call_for_real(p, call);
@@ -415,6 +433,12 @@ static bool expand_to_nodes(Parser *p, Call *call)
         return give(p, call,
                     emit_select(p, test, arguments[0], arguments[1], arguments[0], arguments[1]));
     }
+    case INTRINSIC_intDivideUnsigned:
+    case INTRINSIC_longDivideUnsigned:
+        return expand_unsigned_division(p, call, IR_UNSIGNED_DIV);
+    case INTRINSIC_intRemainderUnsigned:
+    case INTRINSIC_longRemainderUnsigned:
+        return expand_unsigned_division(p, call, IR_UNSIGNED_REM);
     case INTRINSIC_onSpinWait:
         return expand_effect(p, call, IR_SPIN_WAIT, ORDER_ACQUIRE);
     case INTRINSIC_loadFence:

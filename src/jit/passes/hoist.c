@@ -33,7 +33,7 @@ static void move_out(Hoister *h, Node *node)
 /* Whether the node may be computed on inputs that have lost their refinements. */
 static bool is_safe_anywhere(const Node *node)
 {
-    if (node->op == IR_DIV || node->op == IR_REM)
+    if (operation_divides(node->op))
         return kind_is_float(node->kind) || node->inputs[1]->op == IR_CONSTANT;
     if (node->op == IR_SELECT)
         return !test_is_of_type(node->test);

@@ -40,7 +40,11 @@ static void layout_finish(UNUSED Layout *layout, UNUSED JavaType result)
 
 static jvalue layout_call(const Layout *layout, void *function, uint64_t *words, JavaType result)
 {
-    NativeResult registers = x64_native_call(function, words, layout->stacked);
+    typedef NativeResult (*OfIntegers)(uint64_t, uint64_t, uint64_t, uint64_t, uint64_t, uint64_t);
+    NativeResult registers =
+        layout->floats || layout->stacked
+            ? x64_native_call(function, words, layout->stacked)
+            : ((OfIntegers)function)(words[0], words[1], words[2], words[3], words[4], words[5]);
     if (result == TYPE_FLOAT || result == TYPE_DOUBLE)
         return (jvalue){.d = registers.xmm0};
     return (jvalue){.j = (jlong)registers.rax};

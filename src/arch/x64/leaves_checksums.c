@@ -54,10 +54,15 @@ static size_t fold_widely(const Powers *powers, __m128i *sums, const __m512i *da
     return 4 * done;
 }
 
-USING(WITH_AES)
-static __m128i fold_pieces(const Powers *powers, uint32_t remainder, const void *data, size_t count)
+static inline __m128i first_piece(uint32_t remainder, const void *data)
 {
-    __m128i sum = piece_at(data, 0) ^ _mm_cvtsi32_si128((int32_t)remainder);
+    return piece_at(data, 0) ^ _mm_cvtsi32_si128((int32_t)remainder);
+}
+
+/* `sum` stands for the first piece. */
+USING(WITH_AES)
+static __m128i fold_pieces(const Powers *powers, __m128i sum, const void *data, size_t count)
+{
     size_t done = 1;
     if (count >= 8) {
         __m128i sums[4] = {sum, piece_at(data, 1), piece_at(data, 2), piece_at(data, 3)};
@@ -78,14 +83,18 @@ static __m128i fold_pieces(const Powers *powers, uint32_t remainder, const void 
 
 /* ---- CRC-32 ---- */
 
-/* The remainder of a word that follows nothing, by Barrett's reduction. */
-USING(WITH_AES) static inline uint32_t crc32_of_word(uint64_t word)
+/* The remainder of the first word, if that follows nothing, by Barrett's reduction. It is the third
+ * int of the result. */
+USING(WITH_AES) static inline __m128i crc32_reduced(__m128i word)
 {
     const __m128i reciprocal_and_polynomial = {(int64_t)UINT64_C(0xb4e5b025f7011641), 0x1db710641};
-    __m128i quotient =
-        _mm_clmulepi64_si128(_mm_cvtsi64_si128((int64_t)word), reciprocal_and_polynomial, 0x00);
-    return (uint32_t)_mm_extract_epi32(
-        _mm_clmulepi64_si128(quotient, reciprocal_and_polynomial, 0x10), 2);
+    __m128i quotient = _mm_clmulepi64_si128(word, reciprocal_and_polynomial, 0x00);
+    return _mm_clmulepi64_si128(quotient, reciprocal_and_polynomial, 0x10);
+}
+
+USING(WITH_AES) static inline uint32_t crc32_of_word(uint64_t word)
+{
+    return (uint32_t)_mm_extract_epi32(crc32_reduced(_mm_cvtsi64_si128((int64_t)word)), 2);
 }
 
 USING(WITH_AES) static uint32_t crc32_by_words(uint32_t remainder, const uint8_t *data, size_t size)
@@ -100,17 +109,39 @@ USING(WITH_AES) static uint32_t crc32_by_words(uint32_t remainder, const uint8_t
     return crc32_of_word(rest << (64 - 8 * size)) ^ (uint32_t)(rest >> 8 * size);
 }
 
-static LeafResult give_crc32(Slot checksum, const uint8_t *data, size_t size)
+/* The piece that stands for `sum` and then the last `count` bytes before `end`. */
+USING(WITH_AES) static inline __m128i crc32_fold_rest(__m128i sum, const uint8_t *end, size_t count)
 {
-    if (!cpu_has(HAS_AES))
-        return give_int((int32_t)crc32_z((uint32_t)checksum.i, data, size));
+    const __m128i numbers = {0x0706050403020100, 0x0f0e0d0c0b0a0908};
+    __m128i to_top = _mm_add_epi8(numbers, _mm_set1_epi8((char)(count - PIECE)));
+    __m128i kept = _mm_shuffle_epi8(sum, to_top ^ _mm_set1_epi8(INT8_MIN));
+    __m128i last = _mm_blendv_epi8(piece_at(end - PIECE, 0), kept, to_top);
+    return fold(_mm_shuffle_epi8(sum, to_top), crc32_powers.by_1, last);
+}
+
+USING(WITH_AES)
+static ALWAYS_INLINE uint32_t crc32_by_pieces(uint32_t remainder, const uint8_t *data, size_t size)
+{
+    __m128i sum = first_piece(remainder, data);
+    if (size >= 2 * PIECE)
+        sum = fold_pieces(&crc32_powers, sum, data, size / PIECE);
+    if (size % PIECE)
+        sum = crc32_fold_rest(sum, data + size, size % PIECE);
+    sum = _mm_clmulepi64_si128(sum, crc32_powers.by_1, 0x10) ^ _mm_srli_si128(sum, PIECE / 2);
+    return (uint32_t)_mm_extract_epi32(crc32_reduced(sum) ^ sum, 2);
+}
+
+USING(WITH_AES) static LeafResult give_folded_crc32(Slot checksum, const uint8_t *data, size_t size)
+{
     uint32_t remainder = ~(uint32_t)checksum.i;
-    size_t folded = size >= 2 * PIECE ? size - size % PIECE : 0;
-    if (folded) {
-        __m128i sum = fold_pieces(&crc32_powers, remainder, data, folded / PIECE);
-        remainder = crc32_by_words(0, (const uint8_t *)&sum, PIECE);
-    }
-    return give_int((int32_t)~crc32_by_words(remainder, data + folded, size - folded));
+    return give_int((int32_t) ~(size < PIECE ? crc32_by_words(remainder, data, size)
+                                             : crc32_by_pieces(remainder, data, size)));
+}
+
+static ALWAYS_INLINE LeafResult give_crc32(Slot checksum, const uint8_t *data, size_t size)
+{
+    return cpu_has(HAS_AES) ? give_folded_crc32(checksum, data, size)
+                            : give_int((int32_t)crc32_z((uint32_t)checksum.i, data, size));
 }
 
 LEAF(crc32Byte)
@@ -150,7 +181,8 @@ static LeafResult give_crc32c(Slot earlier, const uint8_t *data, size_t size)
     uint32_t remainder = (uint32_t)earlier.i;
     size_t folded = size >= 16 * PIECE && cpu_has(HAS_AES) ? size - size % PIECE : 0;
     if (folded) {
-        __m128i sum = fold_pieces(&crc32c_powers, remainder, data, folded / PIECE);
+        __m128i sum =
+            fold_pieces(&crc32c_powers, first_piece(remainder, data), data, folded / PIECE);
         remainder = crc32c_by_words(0, (const uint8_t *)&sum, PIECE);
     }
     return give_int((int32_t)crc32c_by_words(remainder, data + folded, size - folded));

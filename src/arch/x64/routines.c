@@ -1,5 +1,6 @@
 #include "arch/x64/routines.h"
 
+#include "arch/x64/leaves_support.h"
 #include "gc/allocate.h"
 #include "gc/barrier.h"
 #include "gc/heap.h"
@@ -8,9 +9,26 @@
 #include "runtime/monitors.h"
 #include "runtime/thread_control.h"
 
-void x64_copy_bytes(char *to, const char *from, size_t size)
+static void copy_bytes(char *to, const char *from, size_t size)
 {
     copy_elements(to, from, size, 0);
+}
+
+/* Short texts differ in length, so a mask costs less than branches on the size would. */
+USING(WITH_AVX512) static void copy_bytes_by_mask(char *to, const char *from, size_t size)
+{
+    uint64_t mask = _bzhi_u64(UINT64_MAX, (uint32_t)size);
+    if (size <= DOUBLE_PIECE)
+        _mm256_mask_storeu_epi8(to, (uint32_t)mask, _mm256_maskz_loadu_epi8((uint32_t)mask, from));
+    else if (size <= QUAD_PIECE)
+        _mm512_mask_storeu_epi8(to, mask, _mm512_maskz_loadu_epi8(mask, from));
+    else
+        memmove(to, from, size);
+}
+
+Copy *x64_best_byte_copy(void)
+{
+    return cpu_has(HAS_AVX512) ? copy_bytes_by_mask : copy_bytes;
 }
 
 void x64_copy_elements(char *to, const char *from, size_t size)

@@ -33,7 +33,7 @@
     X(IS_SUBTYPE, x64_is_subtype)   /* (class, a supertype in no display): 1 or 0 */
 
 /* Plain C functions, which run on the Java stack. */
-#define X64_FUNCTIONS(X) X(COPY_BYTES, x64_copy_bytes) X(COPY_ELEMENTS, x64_copy_elements)
+#define X64_FUNCTIONS(X) X(COPY_BYTES, x64_best_byte_copy()) X(COPY_ELEMENTS, x64_copy_elements)
 /* clang-format on */
 
 #define AS_ENUM(name, stub) ROUTINE_##name,
@@ -49,8 +49,9 @@ static inline Arg arg_routine(Routine routine)
 }
 
 /* The size is in bytes, and the ranges may overlap. The second splits no element. */
-void x64_copy_bytes(char *to, const char *from, size_t size);
-void x64_copy_elements(char *to, const char *from, size_t size);
+typedef void Copy(char *to, const char *from, size_t size);
+Copy *x64_best_byte_copy(void);
+Copy x64_copy_elements;
 
 /* The C side of each slow path, for stubs.S. */
 MAY_GC Slot x64_poll_slowly(Thread *self, const Slot *arguments);

@@ -31,7 +31,7 @@ static const LanewiseRow rows[] = {
     {IR_SHL, TYPE_INT, X64_PSLLVD, 0}, {IR_SHL, TYPE_LONG, X64_PSLLVQ, 0},
     {IR_USHR, TYPE_INT, X64_PSRLVD, 0}, {IR_USHR, TYPE_LONG, X64_PSRLVQ, 0},
     {IR_SHR, TYPE_INT, X64_PSRAVD, 0},
-    {IR_SELECT, TYPE_INT, X64_PMINSD, 0},
+    {IR_SELECT, TYPE_INT, X64_PMINSD, 0}, {IR_REINTERPRET, ANY_LANE, X64_VLOAD, 0},
     {IR_CONVERT, TYPE_LONG, X64_PMOVSXDQ, TYPE_INT}, {IR_CONVERT, TYPE_INT, X64_PSHUFD, TYPE_LONG},
     {IR_CONVERT, TYPE_FLOAT, X64_CVTDQ2PS, TYPE_INT}, {IR_CONVERT, TYPE_DOUBLE, X64_CVTDQ2PD, TYPE_INT},
     {IR_CONVERT, TYPE_DOUBLE, X64_CVTPS2PD, TYPE_FLOAT}, {IR_CONVERT, TYPE_FLOAT, X64_CVTPD2PS, TYPE_DOUBLE},
@@ -86,7 +86,7 @@ static void emit_lanewise(Emitter *e, const Op *op)
 static bool is_folded_load(const Node *node)
 {
     const Node *user = node->next;
-    return node->op == IR_VECTOR_LOAD && node->use_count == 1 &&
+    return node->op == IR_VECTOR_LOAD && node->use_count == 1 && !node->state &&
            type_size(node->memory.type) == type_size(node->lane) && user->op == IR_LANEWISE &&
            user->input_count == 2 &&
            (user->inputs[1] == node ||
@@ -155,7 +155,7 @@ static Mnemonic load_mnemonic(const Node *load)
 static void emit_vector_store(Emitter *e, const Op *op)
 {
     Arg value = emit_arg(e, op->b), scratch = arg_register(XMM15);
-    uint32_t halvings = type_size_log2(op->node->lane) - op->node->memory.scale;
+    uint32_t halvings = type_size_log2(op->node->lane) - type_size_log2(op->node->memory.type);
     if (halvings > 0) {
         shuffle(e, X64_PERMQ, W256, XMM15, value, UPPER_HALF_FIRST);
         asm_vector(e->as, X64_PACKUSDW, W128, XMM15, value.base, scratch);
@@ -163,6 +163,8 @@ static void emit_vector_store(Emitter *e, const Op *op)
     }
     if (halvings > 1)
         asm_vector(e->as, X64_PACKUSWB, W128, XMM15, XMM15, scratch);
+    if (op->lir.state)
+        emit_fault_site(e, op);
     emit_copy(e, op->width - halvings, emit_arg(e, op->a), value);
 }
 
@@ -174,7 +176,7 @@ static void emit_vectors_end(Emitter *e, UNUSED const Op *op)
 
 Value select_vector(Selector *s, Node *node)
 {
-    Op op = {.node = node, .width = kind_width(node->kind)};
+    Op op = {.node = node, .width = kind_width(node->kind), .lir.state = node->state};
     switch (node->op) {
     case IR_LANEWISE:
         return select_lanewise(s, node);
@@ -197,6 +199,9 @@ Value select_vector(Selector *s, Node *node)
         op.emit = emit_lanewise;
         op.mnemonic = load_mnemonic(node);
         op.b = select_address(s, node);
+        op.faults = node->state != NULL;
+        if (op.faults)
+            select_flush_null_check(s);
         break;
     case IR_VECTOR_STORE:
         op.emit = emit_vector_store;

@@ -1,12 +1,12 @@
 /* counters.c - induction variables. */
 #include "jit/passes/loops.h"
 
-enum { MAX_STEP = 1 << 20, MAX_SCALE = 1 << 16, MAX_EXPRESSION_DEPTH = 6 };
+enum { MAX_STEP = 1 << 20, MAX_SCALE = 1 << 16, MAX_EXPRESSION_DEPTH = 6, FEW_TRIPS = 1 << 16 };
 
-/* Zero unless the node is an int phi of the header that each trip moves by a modest constant. */
+/* Zero unless the node is a phi of the header that each trip moves by a modest constant. */
 static int64_t step_of(const Loop *loop, Node *phi)
 {
-    if (phi->op != IR_PHI || phi->block != loop->header || phi->kind != KIND_I32)
+    if (phi->op != IR_PHI || phi->block != loop->header)
         return 0;
     int64_t step = 0;
     return without_offset(phi->inputs[1], &step) == phi && llabs(step) <= MAX_STEP ? step : 0;
@@ -47,13 +47,13 @@ static bool match_operand(const Loop *loop, Node *branch, uint32_t staying, uint
 }
 
 /* Prefers an invariant limit, and then the first exit. */
-static bool find_candidate(const Loop *loop, Candidate *best)
+static bool find_candidate(const Loop *loop, Kind kind, Candidate *best)
 {
     bool any = false;
     for (const Block *block = loop_latch(loop); block != loop->header;) {
         block = block->dominator;
         Node *branch = block->last;
-        if (block->loop != loop || branch->op != IR_BRANCH)
+        if (block->loop != loop || branch->op != IR_BRANCH || branch->inputs[0]->kind != kind)
             continue;
         uint32_t staying = !loop_contains(loop, block->successors[0].block);
         if (loop_contains(loop, block->successors[1 - staying].block))
@@ -136,7 +136,7 @@ static void give_range(const Counter *counter)
 bool counter_establish(Preheader *preheader, Counter *counter)
 {
     Candidate candidate;
-    if (!find_candidate(preheader->loop, &candidate))
+    if (!find_candidate(preheader->loop, KIND_I32, &candidate))
         return false;
     if (needs_guards(&candidate)) {
         if (!candidate.is_invariant || !preheader_may_speculate(preheader, REASON_LOOP_LIMIT))
@@ -151,10 +151,18 @@ bool counter_establish(Preheader *preheader, Counter *counter)
 bool counter_find(const Loop *loop, Counter *counter)
 {
     Candidate candidate;
-    if (!find_candidate(loop, &candidate) || !candidate.is_invariant || needs_guards(&candidate))
+    if (!find_candidate(loop, KIND_I32, &candidate) || !candidate.is_invariant ||
+        needs_guards(&candidate))
         return false;
     *counter = candidate.counter;
     return true;
+}
+
+bool counter_has_few_trips(const Counter *counter)
+{
+    Facts start = counter->start->facts, limit = counter->limit->facts;
+    int64_t span = counter->step > 0 ? limit.max - start.min : limit.min - start.max;
+    return span / counter->step <= FEW_TRIPS;
 }
 
 Node *counter_insert_main_limit(Graph *graph, Node *position, const Counter *counter,
@@ -167,6 +175,88 @@ Node *counter_insert_main_limit(Graph *graph, Node *position, const Counter *cou
     return insert_select(graph, position, step > 0 ? TEST_LT : TEST_GT, counter->limit,
                          graph_constant(graph, KIND_I32, end - offset),
                          graph_constant(graph, KIND_I32, end), moved);
+}
+
+/* ---- Long counters ---- */
+
+/* An int with room for the steps that a counter takes past its limit. */
+enum { NARROW_MAX = INT32_MAX - 2 * MAX_STEP };
+
+static bool may_be_narrow(const Node *value)
+{
+    return value->facts.min <= NARROW_MAX && value->facts.max >= -NARROW_MAX;
+}
+
+static Node *insert_conversion(Graph *graph, Node *position, Kind kind, Node *value)
+{
+    return insert_folded(graph, position, node_new_unary(graph, IR_CONVERT, kind, value));
+}
+
+static Node *guard_narrow(Preheader *preheader, Node *value)
+{
+    Graph *graph = preheader->graph;
+    value = preheader_guard(preheader, TEST_NOT_GT, value,
+                            graph_constant(graph, KIND_I64, NARROW_MAX), REASON_LOOP_LIMIT);
+    value = preheader_guard(preheader, TEST_NOT_LT, value,
+                            graph_constant(graph, KIND_I64, -NARROW_MAX), REASON_LOOP_LIMIT);
+    return insert_conversion(graph, preheader_end(preheader), KIND_I32, value);
+}
+
+static Node *insert_sum(Graph *graph, Node *position, Node *value, int64_t constant)
+{
+    return insert_binary(graph, position, IR_ADD, value,
+                         graph_constant(graph, value->kind, constant));
+}
+
+/* The long phi stays, for the states that name it. */
+static void use_narrow_phi(Graph *graph, const Loop *loop, Node *phi, Node *narrow)
+{
+    Node *first = loop_poll(loop)->next;
+    Node *widened = insert_conversion(graph, first, KIND_I64, narrow);
+    FOR_EACH_OWN_BLOCK(block, graph, loop) {
+        for (Node *node = block == loop->header ? first : block->first, *next; node; node = next) {
+            next = node->next;
+            if (node->op == IR_CONVERT && node->kind == KIND_I32 &&
+                (node_root(node->inputs[0]) == phi || node_root(node->inputs[0]) == widened))
+                replace_keeping_facts(graph, node, narrow);
+            for (uint32_t i = 0; i < node->input_count; i++)
+                node->inputs[i] = node->inputs[i] == phi ? widened : node->inputs[i];
+        }
+    }
+}
+
+static bool narrow_counter(Graph *graph, Loop *loop)
+{
+    Preheader preheader = {graph, loop, NULL};
+    Candidate wide;
+    const Counter *counter = &wide.counter;
+    if (!find_candidate(loop, KIND_I64, &wide) || !wide.is_invariant || wide.by_equality ||
+        !may_be_narrow(counter->start) || !may_be_narrow(counter->limit) ||
+        !preheader_may_speculate(&preheader, REASON_LOOP_LIMIT))
+        return false;
+    Node *limit = guard_narrow(&preheader, counter->limit), *end = loop_latch(loop)->last;
+    Node *narrow = node_new(graph, IR_PHI, KIND_I32, 2);
+    narrow->inputs[0] = guard_narrow(&preheader, counter->start);
+    narrow->inputs[1] = insert_sum(graph, end, narrow, counter->step);
+    block_prepend(loop->header, narrow);
+    use_narrow_phi(graph, loop, counter->phi, narrow);
+    counter->phi->inputs[1] = insert_sum(graph, end, counter->phi, counter->step);
+    counter->branch->inputs[wide.operand] = insert_sum(graph, counter->branch, narrow, wide.lead);
+    counter->branch->inputs[1 - wide.operand] = limit;
+    return true;
+}
+
+Change narrow_counters(Graph *graph)
+{
+    SCRATCH_ARENA(arena);
+    const LoopSummary *summaries = loops_summarize(graph, &arena);
+    Change change = CHANGED_NOTHING;
+    VECTOR_FOR_EACH(loop, &graph->loops) {
+        if (!(*loop)->has_inner_loop && !summaries[(*loop)->header->id].has_calls &&
+            narrow_counter(graph, *loop))
+            change = CHANGED_NODES;
+    }
+    return change;
 }
 
 /* ---- Linear expressions ---- */

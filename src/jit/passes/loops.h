@@ -94,6 +94,9 @@ bool counter_establish(Preheader *preheader, Counter *counter);
 /* Finds a counter that has been established, or needs no guard. It changes nothing. */
 bool counter_find(const Loop *loop, Counter *counter);
 
+/* Whether its facts say that the loop ends within the time that a safepoint may be held up. */
+bool counter_has_few_trips(const Counter *counter);
+
 /* While the counter is strictly before the result, `factor` more trips stay in the loop. */
 Node *counter_insert_main_limit(Graph *graph, Node *position, const Counter *counter,
                                 uint32_t factor);

@@ -70,9 +70,11 @@ void optimize(Compilation *compilation)
     bool has_selects = apply(compilation, PASS(form_selects));
     if (!run(compilation, PASS(hoist_from_loops)) && has_selects)
         graph_sweep(&compilation->graph);
-    apply(compilation, PASS(remove_polls));
+    if (run(compilation, PASS(narrow_counters)))
+        run(compilation, PASS(hoist_from_loops));
     if (apply(compilation, PASS(vectorize_loops)))
         graph_sweep(&compilation->graph);
+    apply(compilation, PASS(remove_polls));
     run(compilation, PASS(unroll_loops));
     apply(compilation, PASS(fold_offsets));
 }

@@ -41,13 +41,16 @@ Change peel_loops(Graph *graph);
  * checks of a counter by checks before the loop. */
 Change hoist_from_loops(Graph *graph);
 
+/* Gives an innermost loop that counts in a long an int counter, guessing that its bounds fit. */
+Change narrow_counters(Graph *graph);
+
 /* Turns small branches that are hard to predict into SELECTs. */
 Change form_selects(Graph *graph);
 
 /* Removes polls that head no loop, or one that soon ends. It replaces no node. */
 Change remove_polls(Graph *graph);
 
-/* Puts, before a loop over arrays, another that makes its trips a vector at a time. */
+/* Puts, before a loop over memory, another that makes its trips a vector at a time. */
 Change vectorize_loops(Graph *graph);
 
 /* Puts, before a small counted loop, another that makes several of its trips at a time. */

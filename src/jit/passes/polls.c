@@ -2,14 +2,7 @@
  * Only innermost loops lose theirs, so such delays never multiply. */
 #include "jit/passes/loops.h"
 
-enum { MAX_TRIPS_BY_FACTS = 1 << 16, MAX_SIZE = 200 };
-
-static bool has_few_trips(const Counter *counter)
-{
-    Facts start = counter->start->facts, limit = counter->limit->facts;
-    int64_t span = counter->step > 0 ? limit.max - start.min : limit.min - start.max;
-    return span / counter->step <= MAX_TRIPS_BY_FACTS;
-}
+enum { MAX_SIZE = 200 };
 
 static bool walks_array(const Graph *graph, const Loop *loop, const Counter *counter)
 {
@@ -32,7 +25,7 @@ static bool soon_ends(const Graph *graph, const Loop *loop, const LoopSummary *s
     Counter counter;
     return !loop->has_inner_loop && !summary->has_calls && summary->size <= MAX_SIZE &&
            counter_find(loop, &counter) &&
-           (has_few_trips(&counter) || walks_array(graph, loop, &counter));
+           (counter_has_few_trips(&counter) || walks_array(graph, loop, &counter));
 }
 
 Change remove_polls(Graph *graph)

@@ -1,11 +1,11 @@
 #include "jit/passes/vector_plan.h"
 
-enum { MAX_CHAIN_LENGTH = 6 };
+enum { MAX_CHAIN_LENGTH = 6, MAX_POSITION_DEPTH = 6 };
 
 int64_t phi_step(Node *phi)
 {
     int64_t step = 0;
-    bool is_counter = phi->kind == KIND_I32 && without_offset(phi->inputs[1], &step) == phi;
+    bool is_counter = kind_is_integer(phi->kind) && without_offset(phi->inputs[1], &step) == phi;
     return is_counter ? step : 0;
 }
 
@@ -60,16 +60,76 @@ static bool add_part(VectorPlan *plan, VectorPart part, Kind kind)
     return true;
 }
 
-static bool is_consecutive(const VectorPlan *plan, const Node *access)
+Node *access_byte_position(const Node *access)
+{
+    Node *position = access->inputs[access->inputs[0]->kind == KIND_REF];
+    return position->kind == KIND_I64 ? position : NULL;
+}
+
+/* Adds `factor` times what each trip adds to a long. Neither the counter nor an int that is never
+ * negative wraps from one trip to the next. */
+static bool add_stride(const VectorPlan *plan, Node *value, int64_t factor, int depth,
+                       int64_t *stride)
+{
+    const Node *node = node_root(value);
+    if (loop_invariant(plan->loop, value))
+        return true;
+    if (depth++ == MAX_POSITION_DEPTH)
+        return false;
+    Linear linear;
+    switch (node->op) {
+    case IR_ADD:
+        return add_stride(plan, node->inputs[0], factor, depth, stride) &&
+               add_stride(plan, node->inputs[1], factor, depth, stride);
+    case IR_SHL:
+        return node->inputs[1]->op == IR_CONSTANT &&
+               add_stride(plan, node->inputs[0],
+                          factor * (int64_t)(UINT64_C(1) << (node->inputs[1]->bits & 63)), depth,
+                          stride);
+    case IR_CONVERT:
+        if ((node->facts.min < 0 && node_root(node->inputs[0]) != plan->counter.phi) ||
+            !counter_express(plan->loop, &plan->counter, node->inputs[0], &linear))
+            return false;
+        *stride += factor * linear.scale;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static bool is_next_element(const VectorPlan *plan, const Node *access)
 {
     MemoryAccess memory = access->memory;
     Linear index;
-    return access->inputs[0]->kind == KIND_REF && loop_invariant(plan->loop, access->inputs[0]) &&
-           access->alias != ALIAS_ANY && memory.order == ORDER_PLAIN &&
-           memory.offset == ARRAY_DATA_OFFSET && memory.scale == type_size_log2(memory.type) &&
-           (plan->int_lane == TYPE_INT || type_size(memory.type) == type_size(plan->int_lane)) &&
+    return access->alias != ALIAS_ANY && memory.offset == ARRAY_DATA_OFFSET &&
+           memory.scale == type_size_log2(memory.type) &&
            counter_express(plan->loop, &plan->counter, access->inputs[1], &index) &&
            index.scale == 1;
+}
+
+/* What may fault is opaque only to keep its place. */
+static bool is_consecutive(const VectorPlan *plan, const Node *access)
+{
+    MemoryAccess memory = access->memory;
+    Node *position = access_byte_position(access);
+    int64_t stride = 0;
+    bool has_place = access->state
+                         ? memory.order == ORDER_OPAQUE
+                         : memory.order == ORDER_PLAIN && access->inputs[0]->kind == KIND_REF &&
+                               loop_invariant(plan->loop, access->inputs[0]);
+    if (!has_place ||
+        (plan->int_lane != TYPE_INT && type_size(memory.type) != type_size(plan->int_lane)))
+        return false;
+    return position ? add_stride(plan, position, 1, 0, &stride) && stride == type_size(memory.type)
+                    : is_next_element(plan, access);
+}
+
+/* No safepoint comes between the vector loop's trips, so a scope that is open before them stays
+ * usable throughout (jdk/scoped_memory.c). No other load of a field is opaque. */
+static bool is_scope_state(const VectorPlan *plan, const Node *node)
+{
+    return node->op == IR_LOAD && node->memory.order == ORDER_OPAQUE &&
+           node->alias >= ALIAS_FIELDS && !loop_contains(plan->loop, node->inputs[0]->block);
 }
 
 static bool has_instructions(const VectorPlan *plan, const Node *node)
@@ -141,20 +201,60 @@ static bool add_chain(VectorPlan *plan, Node *phi, Node *value, int depth)
     return false;
 }
 
+static bool add_phi(VectorPlan *plan, Node *phi)
+{
+    return phi->block == plan->loop->header &&
+           (phi_step(phi) || (kind_is_integer(phi->kind) && plan->int_lane == TYPE_INT &&
+                              add_chain(plan, phi, phi->inputs[1], 0) &&
+                              add_part(plan, (VectorPart){phi, PART_REDUCING}, phi->kind)));
+}
+
+/* After a fault, the interpreter makes the vector's trips again, so none may have stored yet. */
 static bool add_node(VectorPlan *plan, Node *node)
 {
-    if (node->op == IR_PHI)
-        return node->block == plan->loop->header &&
-               (phi_step(node) || (kind_is_integer(node->kind) && plan->int_lane == TYPE_INT &&
-                                   add_chain(plan, node, node->inputs[1], 0) &&
-                                   add_part(plan, (VectorPart){node, PART_REDUCING}, node->kind)));
-    if (node->op == IR_STORE)
+    switch (node->op) {
+    case IR_PHI:
+        return add_phi(plan, node);
+    case IR_STORE:
+        if (node->state && plan->has_stores)
+            return false;
+        plan->has_stores = true;
         return is_consecutive(plan, node) && add_elementwise(plan, node->inputs[2]) &&
                add_part(plan, (VectorPart){node, PART_ELEMENTWISE}, node->inputs[2]->kind);
-    if (node->op == IR_LOAD)
-        return node->memory.order == ORDER_PLAIN;
-    return node == plan->counter.branch || node->op == IR_JUMP || node->op == IR_REFINE ||
-           node_has(node, IR_PURE);
+    case IR_LOAD:
+        if (node->state)
+            return !plan->has_stores && add_elementwise(plan, node);
+        return node->memory.order == ORDER_PLAIN || is_scope_state(plan, node);
+    case IR_GUARD:
+        return is_scope_state(plan, node_root(node)) && node->inputs[1]->op == IR_CONSTANT &&
+               add_part(plan, (VectorPart){node, PART_SCOPE_TEST}, node->kind);
+    case IR_KEEP_ALIVE:
+        return loop_invariant(plan->loop, node->inputs[0]);
+    case IR_POLL:
+    case IR_JUMP:
+    case IR_REFINE:
+        return true;
+    default:
+        return node == plan->counter.branch || node_has(node, IR_PURE);
+    }
+}
+
+/* The vector loop has no poll, so it needs a bound on its time, which the memory that it walks is.
+ * And a state cannot name what has been gathered, so a fault must be able to start the loop afresh.
+ */
+static bool may_run_unwatched(Graph *graph, const VectorPlan *plan)
+{
+    bool walks = false, may_fault = false, gathers = false;
+    for (const VectorPart *part = plan->parts; part < plan->parts + plan->part_count; part++) {
+        bool is_access = part->node->op == IR_LOAD || part->node->op == IR_STORE;
+        walks |= is_access;
+        may_fault |= is_access && part->node->state;
+        gathers |= part->role == PART_REDUCING;
+    }
+    return (walks || counter_has_few_trips(&plan->counter)) &&
+           (!may_fault ||
+            (!(gathers && plan->has_stores) &&
+             preheader_may_speculate(&(Preheader){graph, plan->loop, NULL}, REASON_FAULT)));
 }
 
 /* Lanes are narrowed for a store only from a whole vector. */
@@ -169,22 +269,23 @@ static bool stores_fit(const VectorPlan *plan)
     return true;
 }
 
-static bool plan_with(const Graph *graph, VectorPlan *plan, JavaType int_lane)
+static bool plan_with(Graph *graph, VectorPlan *plan, JavaType int_lane)
 {
     plan->int_lane = int_lane;
     plan->lane_count = VECTOR_BYTES;
     plan->part_count = 0;
+    plan->has_stores = false;
     FOR_EACH_OWN_BLOCK(block, graph, plan->loop) {
         FOR_EACH_NODE(node, block) {
             if (!add_node(plan, node))
                 return false;
         }
     }
-    return plan->part_count > 0 && stores_fit(plan) &&
+    return plan->part_count > 0 && stores_fit(plan) && may_run_unwatched(graph, plan) &&
            loop_trip_estimate(plan->loop) >= 1.5f * (float)plan->lane_count;
 }
 
-bool vector_plan_make(const Graph *graph, Loop *loop, VectorPlan *plan)
+bool vector_plan_make(Graph *graph, Loop *loop, VectorPlan *plan)
 {
     plan->loop = loop;
     if (!counter_find(loop, &plan->counter) || plan->counter.step != 1)

@@ -8,7 +8,8 @@ enum { MAX_ACCESSES = 12 };
 
 typedef struct {
     Node *access;
-    Node *displacement; /* its index, less the counter */
+    Node *displacement; /* its index or its position in bytes, when the counter is zero */
+    Node *vector;
 } Access;
 
 typedef struct {
@@ -39,17 +40,53 @@ static void remember(Vectorizer *v, PointerMap *map, const Node *key, Node *valu
 
 /* ---- Overlap ---- */
 
-static Node *insert_displacement(Vectorizer *v, const Node *access)
+/* The value of an int that moves with the counter, when that is `count`. */
+static Node *insert_int_at(Vectorizer *v, Node *value, Node *count)
 {
-    Linear index;
-    counter_express(v->plan->loop, &v->plan->counter, access->inputs[1], &index);
-    Node *sum = int_constant(v, 0);
-    for (uint32_t i = 0; i < index.term_count; i++) {
-        Node *term = insert_binary(v->graph, v->before, IR_MUL, index.terms[i].value,
-                                   int_constant(v, index.terms[i].factor));
+    Linear linear;
+    counter_express(v->plan->loop, &v->plan->counter, value, &linear);
+    Node *sum = insert_binary(v->graph, v->before, IR_MUL, count, int_constant(v, linear.scale));
+    for (uint32_t i = 0; i < linear.term_count; i++) {
+        Node *term = insert_binary(v->graph, v->before, IR_MUL, linear.terms[i].value,
+                                   int_constant(v, linear.terms[i].factor));
         sum = insert_binary(v->graph, v->before, IR_ADD, term, sum);
     }
-    return insert_binary(v->graph, v->before, IR_ADD, sum, int_constant(v, index.offset));
+    return insert_binary(v->graph, v->before, IR_ADD, sum, int_constant(v, linear.offset));
+}
+
+static Node *insert_widened(Vectorizer *v, Node *position, Node *value)
+{
+    return insert_folded(v->graph, position, node_new_unary(v->graph, IR_CONVERT, KIND_I64, value));
+}
+
+/* The value that a position in bytes has on the first trip. */
+static Node *insert_first_position(Vectorizer *v, Node *position)
+{
+    Node *invariant = loop_invariant(v->plan->loop, position), *node = node_root(position);
+    if (invariant)
+        return invariant;
+    if (node->op == IR_CONVERT)
+        return insert_widened(v, v->before,
+                              insert_int_at(v, node->inputs[0], v->plan->counter.start));
+    Node *a = insert_first_position(v, node->inputs[0]);
+    return insert_binary(v->graph, v->before, node->op, a,
+                         insert_first_position(v, node->inputs[1]));
+}
+
+static Node *insert_bytes_before(Vectorizer *v, Node *position, const Node *access, Node *count)
+{
+    return insert_binary(v->graph, position, IR_SHL, insert_widened(v, position, count),
+                         int_constant(v, type_size_log2(access->memory.type)));
+}
+
+static Node *insert_displacement(Vectorizer *v, const Node *access)
+{
+    Node *position = access_byte_position(access);
+    if (!position)
+        return insert_int_at(v, access->inputs[1], int_constant(v, 0));
+    Node *first = insert_first_position(v, position);
+    return insert_binary(v->graph, v->before, IR_SUB, first,
+                         insert_bytes_before(v, v->before, access, v->plan->counter.start));
 }
 
 static bool list_accesses(Vectorizer *v)
@@ -60,7 +97,7 @@ static bool list_accesses(Vectorizer *v)
                 continue;
             if (v->access_count == MAX_ACCESSES)
                 return false;
-            v->accesses[v->access_count++] = (Access){node, insert_displacement(v, node)};
+            v->accesses[v->access_count++] = (Access){node, insert_displacement(v, node), NULL};
         }
     }
     return true;
@@ -71,32 +108,56 @@ static Node *array_of(const Vectorizer *v, const Node *access)
     return loop_invariant(v->plan->loop, access->inputs[0]);
 }
 
+static bool may_conflict(const Node *a, const Node *b)
+{
+    return (a->op == IR_STORE || b->op == IR_STORE) && a->inputs[0]->kind == b->inputs[0]->kind &&
+           (a->alias == b->alias || a->alias == ALIAS_ANY || b->alias == ALIAS_ANY);
+}
+
 /* All lanes make `first` before any makes `second`. That is the wrong way round if the second
  * reaches, in one trip, what the first does in a later trip of the same vector. */
 static Node *limit_if_apart(Vectorizer *v, Access first, Access second, Node *limit)
 {
-    if ((first.access->op == IR_LOAD && second.access->op == IR_LOAD) ||
-        first.access->alias != second.access->alias)
+    if (!may_conflict(first.access, second.access))
         return limit;
     Graph *graph = v->graph;
-    Node *ahead = insert_binary(graph, v->before, IR_SUB, second.displacement, first.displacement);
-    Node *beyond_one = insert_binary(graph, v->before, IR_ADD, ahead, int_constant(v, -1));
-    Node *if_same =
-        insert_select(graph, v->before, TEST_BELOW, beyond_one,
-                      int_constant(v, v->plan->lane_count - 1), int_constant(v, INT32_MIN), limit);
-    if (if_same == limit)
-        return limit;
+    Kind kind = first.displacement->kind;
+    uint32_t size = type_size(first.access->memory.type);
+    Node *if_same = int_constant(v, INT32_MIN);
+    if (kind == second.displacement->kind && size == type_size(second.access->memory.type)) {
+        int64_t reach = v->plan->lane_count * (kind == KIND_I64 ? size : 1);
+        Node *ahead =
+            insert_binary(graph, v->before, IR_SUB, second.displacement, first.displacement);
+        Node *beyond_one =
+            insert_binary(graph, v->before, IR_ADD, ahead, graph_constant(graph, kind, -1));
+        if_same = insert_select(graph, v->before, TEST_BELOW, beyond_one,
+                                graph_constant(graph, kind, reach - 1), if_same, limit);
+    }
+    if (if_same == limit || first.access->inputs[0]->kind != KIND_REF)
+        return if_same;
     return insert_select(graph, v->before, TEST_EQ, array_of(v, first.access),
                          array_of(v, second.access), if_same, limit);
 }
 
+static Node *limit_if_open(Vectorizer *v, Node *guard, Node *limit)
+{
+    Node *state = node_copy(v->graph, node_root(guard));
+    node_insert_before(v->before, state);
+    return insert_select(v->graph, v->before, guard->test, state, guard->inputs[1], limit,
+                         int_constant(v, INT32_MIN));
+}
+
 static Node *insert_limit(Vectorizer *v)
 {
-    Node *limit =
-        counter_insert_main_limit(v->graph, v->before, &v->plan->counter, v->plan->lane_count);
+    const VectorPlan *plan = v->plan;
+    Node *limit = counter_insert_main_limit(v->graph, v->before, &plan->counter, plan->lane_count);
     for (uint32_t second = 1; second < v->access_count; second++) {
         for (uint32_t first = 0; first < second; first++)
             limit = limit_if_apart(v, v->accesses[first], v->accesses[second], limit);
+    }
+    for (const VectorPart *part = plan->parts; part < plan->parts + plan->part_count; part++) {
+        if (part->role == PART_SCOPE_TEST)
+            limit = limit_if_open(v, part->node, limit);
     }
     return limit;
 }
@@ -182,9 +243,24 @@ static Node *vectorize_narrowing(Vectorizer *v, Node *node)
     return with_constant(v, IR_SHR, with_constant(v, IR_SHL, a, KIND_I32, cut), KIND_I32, cut);
 }
 
+static void set_address(Vectorizer *v, Node *node, const Access *listed)
+{
+    Node *access = listed->access, *count = look_up(&v->twins, v->plan->counter.phi);
+    if (access->inputs[0]->kind != KIND_REF) {
+        node->inputs[0] = listed->displacement;
+        node->inputs[1] = insert_widened(v, v->within, count);
+        node->memory.scale = (uint8_t)type_size_log2(access->memory.type);
+        return;
+    }
+    if (access_byte_position(access))
+        count = insert_bytes_before(v, v->within, access, count);
+    node->inputs[0] = array_of(v, access);
+    node->inputs[1] = insert_binary(v->graph, v->within, IR_ADD, count, listed->displacement);
+}
+
 static Node *vectorize_access(Vectorizer *v, Node *access)
 {
-    const Access *listed = v->accesses;
+    Access *listed = v->accesses;
     while (listed->access != access)
         listed++;
     bool stores = access->op == IR_STORE;
@@ -193,9 +269,8 @@ static Node *vectorize_access(Vectorizer *v, Node *access)
         new_vector(v, stores ? IR_VECTOR_STORE : IR_VECTOR_LOAD, lane, access->input_count);
     node->memory = access->memory;
     node->alias = access->alias;
-    node->inputs[0] = array_of(v, access);
-    node->inputs[1] = insert_binary(v->graph, v->within, IR_ADD,
-                                    look_up(&v->twins, v->plan->counter.phi), listed->displacement);
+    set_address(v, node, listed);
+    listed->vector = node;
     if (stores) {
         uint32_t size = type_size(access->memory.type);
         node->kind = KIND_VOID;
@@ -278,8 +353,9 @@ static void close_phi(Vectorizer *v, Node *phi, Node *after)
 {
     Node *twin = look_up(&v->twins, phi);
     if (twin) {
-        twin->inputs[1] = insert_binary(v->graph, v->within, IR_ADD, twin,
-                                        int_constant(v, phi_step(phi) * v->plan->lane_count));
+        twin->inputs[1] =
+            insert_binary(v->graph, v->within, IR_ADD, twin,
+                          graph_constant(v->graph, phi->kind, phi_step(phi) * v->plan->lane_count));
         phi->inputs[0] = twin;
         return;
     }
@@ -293,6 +369,16 @@ static void close_phi(Vectorizer *v, Node *phi, Node *after)
     phi->inputs[0] = may_repeat_start(phi)
                          ? total
                          : insert_binary(v->graph, after, total->lane_op, total, phi->inputs[0]);
+}
+
+/* A fault goes back to where the scalar loop starts from: at first its own start, and once its phis
+ * have been closed, that of the vector's trips. */
+static void allow_faults(Vectorizer *v)
+{
+    for (const Access *listed = v->accesses; listed < v->accesses + v->access_count; listed++) {
+        if (listed->access->state)
+            listed->vector->state = loop_entry_state(v->graph, v->plan->loop);
+    }
 }
 
 static void build_loop(Vectorizer *v, Node *limit)
@@ -320,12 +406,16 @@ static void build_loop(Vectorizer *v, Node *limit)
 
     FOR_EACH_OWN_BLOCK(block, graph, plan->loop) {
         FOR_EACH_NODE(node, block) {
-            if (vector_plan_part(plan, node) && !look_up(&v->vectors, node))
+            if (node->op != IR_GUARD && vector_plan_part(plan, node) && !look_up(&v->vectors, node))
                 remember(v, &v->vectors, node, vectorize_node(v, node));
         }
     }
+    if (!plan->has_stores)
+        allow_faults(v);
     FOR_EACH_PHI(phi, header)
         close_phi(v, phi, rest->last);
+    if (plan->has_stores)
+        allow_faults(v);
     node_insert_before(rest->last, node_new(graph, IR_VECTORS_END, KIND_VOID, 0));
 
     Edge *edges = plan->counter.branch->block->successors;

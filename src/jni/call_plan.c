@@ -10,7 +10,13 @@
 #include <ffi.h>
 #endif
 
-enum { WORD_ENV, WORD_TARGET, FIXED_WORDS, MAX_WORDS = MAX_ARGUMENT_SLOTS + 16 };
+enum {
+    WORD_ENV,
+    WORD_TARGET,
+    FIXED_WORDS,
+    REGISTER_WORDS = 6,
+    MAX_WORDS = MAX_ARGUMENT_SLOTS + 16
+};
 
 typedef struct {
     uint16_t word;
@@ -122,6 +128,7 @@ jvalue call_plan_run(const CallPlan *plan, Thread *self, void *function, jobject
                      Slot *arguments)
 {
     uint64_t words[MAX_WORDS];
+    memset(words, 0, REGISTER_WORDS * sizeof *words);
     words[WORD_ENV] = (uintptr_t)jni_env(self);
     words[WORD_TARGET] = (uintptr_t)target;
     for (const Move *move = plan->moves; move < plan->moves + plan->move_count; move++) {

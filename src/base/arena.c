@@ -74,6 +74,21 @@ char *arena_strdup(Arena *arena, const char *text)
     return arena_strndup(arena, text, strlen(text));
 }
 
+char *arena_vformat(Arena *arena, const char *format, va_list arguments)
+{
+    AUTO_FREE char *text = text_vformat(format, arguments);
+    return arena_strdup(arena, text);
+}
+
+char *arena_format(Arena *arena, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = arena_vformat(arena, format, arguments);
+    va_end(arguments);
+    return text;
+}
+
 static void free_chunks(ArenaChunk *chunk, const ArenaChunk *stop, bool in_metaspace)
 {
     while (chunk != stop) {

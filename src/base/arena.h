@@ -57,6 +57,9 @@ MUST_USE char *arena_strdup(Arena *arena, const char *text);
 /* Copies exactly `length` bytes and ends them with a NUL. */
 MUST_USE char *arena_strndup(Arena *arena, const char *text, size_t length);
 
+MUST_USE PRINTF_LIKE(2, 3) char *arena_format(Arena *arena, const char *format, ...);
+MUST_USE PRINTF_LIKE(2, 0) char *arena_vformat(Arena *arena, const char *format, va_list arguments);
+
 static inline ArenaMark arena_mark(const Arena *arena)
 {
     return (ArenaMark){*arena};

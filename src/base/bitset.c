@@ -16,21 +16,7 @@ void bitset_copy(BitSet to, BitSet from)
     memmove(to.words, from.words, byte_size(to));
 }
 
-bool bitset_equal(BitSet a, BitSet b)
-{
-    ASSERT(a.size == b.size);
-    return memcmp(a.words, b.words, byte_size(a)) == 0;
-}
-
-uint32_t bitset_count(BitSet set)
-{
-    uint32_t count = 0;
-    for (size_t i = 0; i < bitset_word_count(set.size); i++)
-        count += (uint32_t)__builtin_popcountll(set.words[i]);
-    return count;
-}
-
-typedef enum Operation { UNION, INTERSECT, SUBTRACT } Operation;
+typedef enum Operation { UNION, INTERSECT } Operation;
 
 static ALWAYS_INLINE bool combine(BitSet set, BitSet other, Operation operation)
 {
@@ -38,7 +24,7 @@ static ALWAYS_INLINE bool combine(BitSet set, BitSet other, Operation operation)
     uint64_t changed = 0;
     for (size_t i = 0; i < bitset_word_count(set.size); i++) {
         uint64_t a = set.words[i], b = other.words[i];
-        set.words[i] = operation == UNION ? a | b : operation == INTERSECT ? a & b : a & ~b;
+        set.words[i] = operation == UNION ? a | b : a & b;
         changed |= a ^ set.words[i];
     }
     return changed != 0;
@@ -52,11 +38,6 @@ bool bitset_union(BitSet set, BitSet other)
 bool bitset_intersect(BitSet set, BitSet other)
 {
     return combine(set, other, INTERSECT);
-}
-
-bool bitset_subtract(BitSet set, BitSet other)
-{
-    return combine(set, other, SUBTRACT);
 }
 
 uint32_t bitset_next(BitSet set, uint32_t from)

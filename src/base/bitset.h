@@ -42,13 +42,10 @@ static inline void bitset_clear(BitSet set, uint32_t bit)
 
 void bitset_clear_all(BitSet set);
 void bitset_copy(BitSet to, BitSet from);
-bool bitset_equal(BitSet a, BitSet b);
-uint32_t bitset_count(BitSet set);
 
 /* These change `set` and return whether that made a difference. */
 bool bitset_union(BitSet set, BitSet other);
 bool bitset_intersect(BitSet set, BitSet other);
-bool bitset_subtract(BitSet set, BitSet other);
 
 /* Returns the least member that is at least `from`, or the set's size. */
 uint32_t bitset_next(BitSet set, uint32_t from);

@@ -6,7 +6,9 @@
 #include <time.h>
 #include <unistd.h>
 
-enum { NS_PER_SECOND = 1000000000, SPINS_BEFORE_SLEEP = 100 };
+#include "base/os.h"
+
+enum { SPINS_BEFORE_SLEEP = 100 };
 
 bool futex_wait(uint32_t *address, uint32_t expected, int64_t deadline_ns)
 {
@@ -43,18 +45,12 @@ void mutex_lock_contended(Mutex *mutex)
  * system call when none is. Only a broadcast, which wakes them all, may clear it. */
 enum { HAS_SLEEPERS = 1, SEQUENCE_STEP = 2 };
 
-bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline_ns)
+void condition_wait(Condition *condition, Mutex *mutex)
 {
     uint32_t seen = __atomic_or_fetch(&condition->sequence, HAS_SLEEPERS, __ATOMIC_SEQ_CST);
     mutex_unlock(mutex);
-    bool in_time = futex_wait(&condition->sequence, seen, deadline_ns);
+    futex_wait(&condition->sequence, seen, NO_DEADLINE);
     mutex_lock(mutex);
-    return in_time;
-}
-
-void condition_wait(Condition *condition, Mutex *mutex)
-{
-    condition_wait_until(condition, mutex, NO_DEADLINE);
 }
 
 void condition_signal(Condition *condition)

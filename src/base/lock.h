@@ -70,8 +70,10 @@ typedef struct Condition {
     uint32_t sequence;
 } Condition;
 
-/* The waits may wake spuriously. The timed one returns false when the deadline has passed. */
+/* A wait may end spuriously. */
 void condition_wait(Condition *condition, Mutex *mutex);
-bool condition_wait_until(Condition *condition, Mutex *mutex, int64_t deadline_ns);
 void condition_signal(Condition *condition);
 void condition_broadcast(Condition *condition);
+
+/* Starts a detached thread. False if the system has no room for it. */
+MUST_USE bool os_start_thread(void *(*body)(void *), void *argument, size_t stack_size);

@@ -2,11 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
+
+#include "base/lock.h"
+#include "base/text.h"
 
 enum { LAZY_ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
@@ -16,7 +19,7 @@ static int64_t read_clock(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+    return timespec_ns(now);
 }
 
 int64_t clock_monotonic_ns(void)
@@ -37,6 +40,18 @@ int64_t clock_process_ns(void)
 int64_t clock_thread_ns(void)
 {
     return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+bool os_start_thread(void *(*body)(void *), void *argument, size_t stack_size)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, stack_size);
+    pthread_t id;
+    int error = pthread_create(&id, &attributes, body, argument);
+    pthread_attr_destroy(&attributes);
+    return error == 0;
 }
 
 int os_cpu_count(void)
@@ -99,20 +114,35 @@ void pages_release(void *address, size_t size)
     munmap(address, size);
 }
 
-char *file_read_text(const char *path)
+/* Returns 0 or an errno value. */
+static int read_descriptor(int descriptor, size_t limit, Text *contents)
+{
+    char buffer[OS_PAGE_SIZE];
+    for (;;) {
+        ssize_t size = TEMP_FAILURE_RETRY(read(descriptor, buffer, sizeof buffer));
+        if (size <= 0)
+            return size < 0 ? errno : 0;
+        text_append_n(contents, buffer, (size_t)size);
+        if (contents->length > limit)
+            return EFBIG;
+    }
+}
+
+bool file_read_all(const char *path, size_t limit, Text *contents)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
-        return NULL;
-    char *text = NULL;
-    size_t length = 0;
-    for (ssize_t count = 1; count > 0; length += (size_t)MAX(count, 0)) {
-        text = xrealloc(text, length + OS_PAGE_SIZE);
-        count = read(descriptor, text + length, OS_PAGE_SIZE);
-    }
+        return false;
+    int failure = read_descriptor(descriptor, limit, contents);
     close(descriptor);
-    text[length] = '\0';
-    return text;
+    errno = failure;
+    return failure == 0;
+}
+
+char *file_read_text(const char *path)
+{
+    SCOPED_TEXT(contents);
+    return file_read_all(path, SIZE_MAX, &contents) ? text_take(&contents) : NULL;
 }
 
 /* Returns 0 or an errno value. */

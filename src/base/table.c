@@ -1,4 +1,3 @@
-/* Linear probing. Removal shifts later entries back, so there are no tombstones. */
 #include "base/table.h"
 
 #include "base/hash.h"
@@ -67,32 +66,6 @@ void *table_put(Table *table, const char *key, const void *value)
     return previous;
 }
 
-static void remove_at(Table *table, uint32_t hole)
-{
-    uint32_t mask = table->capacity - 1;
-    for (uint32_t at = (hole + 1) & mask; table->entries[at].key; at = (at + 1) & mask) {
-        uint32_t displacement = (at - table->entries[at].hash) & mask;
-        if (displacement >= ((at - hole) & mask)) {
-            table->entries[hole] = table->entries[at];
-            hole = at;
-        }
-    }
-    table->entries[hole] = (TableEntry){0};
-    table->count--;
-}
-
-void *table_remove(Table *table, const char *key)
-{
-    if (table->count == 0)
-        return NULL;
-    size_t length = strlen(key);
-    TableEntry *entry = probe(table, key, length, hash_bytes(key, length));
-    void *previous = meta_unpack(entry->value);
-    if (previous)
-        remove_at(table, (uint32_t)(entry - table->entries));
-    return previous;
-}
-
 void table_release(Table *table)
 {
     meta_free(table->entries, table->capacity * sizeof(TableEntry));
@@ -101,15 +74,8 @@ void table_release(Table *table)
 
 bool table_next(const Table *table, TableCursor *cursor)
 {
-    /* No entry is ever shifted across an empty one, so a walk that starts at one meets each entry
-     * once even as entries are removed. */
-    if (cursor->visited == 0) {
-        while (cursor->start < table->capacity && table->entries[cursor->start].key)
-            cursor->start++;
-    }
     while (cursor->visited < table->capacity) {
-        const TableEntry *entry =
-            &table->entries[(cursor->start + cursor->visited++) & (table->capacity - 1)];
+        const TableEntry *entry = &table->entries[cursor->visited++];
         if (entry->key) {
             cursor->key = entry->key;
             cursor->value = meta_unpack(entry->value);
@@ -117,10 +83,4 @@ bool table_next(const Table *table, TableCursor *cursor)
         }
     }
     return false;
-}
-
-void table_remove_current(Table *table, TableCursor *cursor)
-{
-    cursor->visited--;
-    remove_at(table, (cursor->start + cursor->visited) & (table->capacity - 1));
 }

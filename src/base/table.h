@@ -22,20 +22,18 @@ typedef struct Table {
 void *table_get(const Table *table, const char *key);
 void *table_get_n(const Table *table, const char *key, size_t length);
 
-/* Return the value that the key had, or NULL. */
+/* Returns the value that the key had, or NULL. */
 void *table_put(Table *table, const char *key, const void *value);
-void *table_remove(Table *table, const char *key);
 
 /* Frees the storage and leaves the table empty. */
 void table_release(Table *table);
 
 /*     for (TableCursor at = {0}; table_next(table, &at);) use(at.key, at.value);
- * The table must not change meanwhile, except through table_remove_current. */
+ * The table must not change meanwhile. */
 typedef struct TableCursor {
     const char *key;
     void *value;
-    uint32_t start, visited;
+    uint32_t visited;
 } TableCursor;
 
 bool table_next(const Table *table, TableCursor *cursor);
-void table_remove_current(Table *table, TableCursor *cursor);

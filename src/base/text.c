@@ -50,3 +50,8 @@ void text_free(Text *text)
     free(text->data);
     *text = (Text){0};
 }
+
+int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}

@@ -1,4 +1,6 @@
-/* text.h - a growable string. Zero-initialized it is empty; its storage comes from malloc. */
+/* text.h - a growable string, and tests of plain ones.
+ *
+ * A zero-initialized Text is empty; its storage comes from malloc. */
 #pragma once
 
 #include "base/base.h"
@@ -27,3 +29,21 @@ void text_free(Text *text);
 
 /* Declares an empty `Text name`, freed at the end of the enclosing block. */
 #define SCOPED_TEXT(name) __attribute__((cleanup(text_free))) Text name = {0}
+
+static inline bool starts_with(const char *string, const char *prefix)
+{
+    return strncmp(string, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool ends_with(const char *string, const char *suffix)
+{
+    size_t length = strlen(string), wanted = strlen(suffix);
+    return length >= wanted && strcmp(string + length - wanted, suffix) == 0;
+}
+
+/* For sorting an array of strings. */
+int compare_strings(const void *a, const void *b);
+
+/* Reads to its end a file that need not know its size, such as a pipe or one in /proc. On failure
+ * errno says why: EFBIG if there are more than `limit` bytes. */
+MUST_USE bool file_read_all(const char *path, size_t limit, Text *contents);

@@ -39,7 +39,6 @@ MUST_USE void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t
         (vector)->items[(vector)->count++] = pushed_item;              \
     } while (0)
 
-#define VECTOR_RESERVE(vector, needed) VECTOR_RESERVE_IN(NULL, vector, needed)
 #define VECTOR_PUSH(vector, ...) VECTOR_PUSH_IN(NULL, vector, __VA_ARGS__)
 #define VECTOR_POP(vector)                  \
     ({                                      \
@@ -51,6 +50,12 @@ MUST_USE void *vector_grow(Arena *arena, void *items, uint32_t *capacity, size_t
 #define VECTOR_FREE(vector)                                        \
     ((void)(free((void *)(vector)->items), (vector)->items = NULL, \
             (vector)->count = (vector)->capacity = 0))
+
+/* qsort may not be given the NULL items of an empty vector. */
+#define VECTOR_SORT(vector, compare)                                                         \
+    ((vector)->count > 1                                                                     \
+         ? qsort((void *)(vector)->items, (vector)->count, sizeof *(vector)->items, compare) \
+         : (void)0)
 
 /* Declares `item`, a pointer to each item in turn. The vector must not grow meanwhile. */
 #define VECTOR_FOR_EACH(item, vector)                          \

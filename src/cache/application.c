@@ -121,7 +121,7 @@ void cache_section_save(const char *name, const Bytes *parts, size_t count)
     Error error;
     if (cache_file_save(directory, file_name, parts, count, &error))
         cache_log("saved %s in %" PRId64 " ms", file_name,
-                  (clock_monotonic_ns() - start) / 1000000);
+                  (clock_monotonic_ns() - start) / NS_PER_MS);
     else
         cache_log("cannot save %s: %s", file_name, error.message);
     close(directory);

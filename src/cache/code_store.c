@@ -292,7 +292,7 @@ static void draft_profiles(Draft *draft, const Header *old)
 static int compare_keys(const void *a, const void *b)
 {
     uint64_t x = *(const uint64_t *)a, y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
+    return ORDER_OF(x, y);
 }
 
 static uint32_t count_methods(Arena *arena, const Header *old)

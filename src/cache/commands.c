@@ -1,5 +1,6 @@
 #include "cache/commands.h"
 
+#include "base/text.h"
 #include "cache/application.h"
 #include "cache/class_pack.h"
 #include "cache/directory.h"
@@ -12,7 +13,7 @@ static const char *describe(const char *name)
     static const char kinds[][2][16] = {
         {"boot-", "boot snapshot"}, {"jdk-", "JDK"}, {"app-", "application"}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
-        if (strncmp(name + strlen(CACHE_PREFIX), kinds[i][0], strlen(kinds[i][0])) == 0)
+        if (starts_with(name + strlen(CACHE_PREFIX), kinds[i][0]))
             return kinds[i][1];
     }
     return "unfinished";

@@ -1,6 +1,7 @@
 #include "cache/directory.h"
 
 #include "base/os.h"
+#include "base/text.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -115,12 +116,7 @@ bool cache_draft_publish(CacheDraft *draft, const char *name, Error *error)
 static int most_recent_first(const void *a, const void *b)
 {
     time_t first = ((const CacheEntry *)a)->last_use, second = ((const CacheEntry *)b)->last_use;
-    return (first < second) - (first > second);
-}
-
-static bool has_prefix(const char *name, const char *prefix)
-{
-    return strncmp(name, prefix, strlen(prefix)) == 0;
+    return ORDER_OF(second, first);
 }
 
 /* The kernel keeps access times to within a day, so using a file needs no write. */
@@ -132,7 +128,7 @@ CacheEntries cache_directory_list(Arena *arena, int directory)
     for (int i = 0; i < count; i++) {
         AUTO_FREE struct dirent *file = found[i];
         struct stat status;
-        if (has_prefix(file->d_name, CACHE_PREFIX) &&
+        if (starts_with(file->d_name, CACHE_PREFIX) &&
             fstatat(directory, file->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
             S_ISREG(status.st_mode))
             VECTOR_PUSH_IN(arena, &entries,
@@ -142,8 +138,7 @@ CacheEntries cache_directory_list(Arena *arena, int directory)
     }
     if (count >= 0)
         free((void *)found);
-    if (entries.count > 0)
-        qsort(entries.items, entries.count, sizeof(CacheEntry), most_recent_first);
+    VECTOR_SORT(&entries, most_recent_first);
     return entries;
 }
 
@@ -155,7 +150,7 @@ void cache_directory_trim(int directory, size_t limit)
     size_t total = 0;
     VECTOR_FOR_EACH(entry, &entries) {
         bool is_abandoned =
-            has_prefix(entry->name, DRAFT_PREFIX) && now - entry->last_use > DRAFT_LIFE_SECONDS;
+            starts_with(entry->name, DRAFT_PREFIX) && now - entry->last_use > DRAFT_LIFE_SECONDS;
         if (is_abandoned || (total += entry->size) > limit)
             unlinkat(directory, entry->name, 0);
     }

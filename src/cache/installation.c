@@ -1,5 +1,6 @@
 #include "cache/installation.h"
 
+#include "base/os.h"
 #include "cache/file.h"
 #include "model/vm.h"
 
@@ -35,11 +36,6 @@ static Bytes build_id(void)
     return (Bytes){0};
 }
 
-static int64_t nanoseconds(struct timespec time)
-{
-    return time.tv_sec * 1000000000 + time.tv_nsec;
-}
-
 /* Archives keep times to the second. */
 static void examine_jdk(void)
 {
@@ -52,7 +48,7 @@ static void examine_jdk(void)
         }
         jdk.facts[i][0] = status.st_size;
         jdk.facts[i][1] = status.st_mtim.tv_sec;
-        jdk.changed_ns = MAX(jdk.changed_ns, nanoseconds(status.st_ctim));
+        jdk.changed_ns = MAX(jdk.changed_ns, timespec_ns(status.st_ctim));
     }
 }
 
@@ -76,7 +72,7 @@ static bool predates_jdk(const struct stat *status)
 {
     bool was_made_here =
         status->st_mtim.tv_nsec != 0 && status->st_ctim.tv_sec - status->st_mtim.tv_sec <= 1;
-    return was_made_here && nanoseconds(status->st_ctim) < jdk.changed_ns;
+    return was_made_here && timespec_ns(status->st_ctim) < jdk.changed_ns;
 }
 
 int cache_open_current(int directory, const char *name, size_t *size, Error *error)

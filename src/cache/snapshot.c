@@ -44,7 +44,7 @@ static int open_or_make(int directory, const char *name, ColdBoot boot, Error *e
         error_set(error, ERROR_IO, "cannot make %s: %s", name, reason.message);
         return -1;
     }
-    cache_log("made %s in %" PRId64 " ms", name, (clock_monotonic_ns() - start) / 1000000);
+    cache_log("made %s in %" PRId64 " ms", name, (clock_monotonic_ns() - start) / NS_PER_MS);
     file = cache_file_open(directory, name, &size, &reason);
     if (file < 0)
         error_set(error, ERROR_IO, "cannot read %s back", name);

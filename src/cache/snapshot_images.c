@@ -20,7 +20,7 @@ static void list_image(Class *cls, void *images)
 static int by_address(const void *a, const void *b)
 {
     uintptr_t first = *(const uintptr_t *)a, second = *(const uintptr_t *)b;
-    return (first > second) - (first < second);
+    return ORDER_OF(first, second);
 }
 
 static void add_range(ImageRanges *ranges, size_t start, size_t end)
@@ -37,7 +37,7 @@ void snapshot_find_images(ImageRanges *ranges)
 {
     Images images = {0};
     link_for_each_class(list_image, &images);
-    qsort((void *)images.items, images.count, sizeof *images.items, by_address);
+    VECTOR_SORT(&images, by_address);
     size_t start = 0, end = 0;
     VECTOR_FOR_EACH(image, &images) {
         size_t offset = (uintptr_t)*image - (uintptr_t)metaspace_base();

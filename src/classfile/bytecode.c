@@ -56,3 +56,20 @@ const Shuffle *opcode_shuffle(Opcode opcode)
     ASSERT(opcode_has(opcode, OP_SHUFFLES));
     return &shuffles[opcode];
 }
+
+Opcode opcode_of_handle(MethodHandleKind kind)
+{
+    static const uint8_t opcodes[] = {
+        [REF_GET_FIELD] = OP_getfield,
+        [REF_GET_STATIC] = OP_getstatic,
+        [REF_PUT_FIELD] = OP_putfield,
+        [REF_PUT_STATIC] = OP_putstatic,
+        [REF_INVOKE_VIRTUAL] = OP_invokevirtual,
+        [REF_INVOKE_STATIC] = OP_invokestatic,
+        [REF_INVOKE_SPECIAL] = OP_invokespecial,
+        [REF_NEW_INVOKE_SPECIAL] = OP_invokespecial,
+        [REF_INVOKE_INTERFACE] = OP_invokeinterface,
+    };
+    ASSERT(kind < COUNT_OF(opcodes));
+    return opcodes[kind];
+}

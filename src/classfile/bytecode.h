@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "classfile/image.h"
 #include "classfile/opcodes.h"
 
 typedef struct Instruction {
@@ -169,3 +170,6 @@ typedef struct Shuffle {
 
 /* For an opcode with OP_SHUFFLES. */
 const Shuffle *opcode_shuffle(Opcode opcode);
+
+/* The instruction that a method handle of that kind stands for (JVMS 5.4.3.5). */
+Opcode opcode_of_handle(MethodHandleKind kind);

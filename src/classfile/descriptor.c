@@ -55,6 +55,23 @@ const char *descriptor_result(const char *method_descriptor)
     return at.end + (*at.end == ')');
 }
 
+static void append_erased(Text *out, JavaType type)
+{
+    if (type == TYPE_REFERENCE)
+        text_append(out, "Ljava/lang/Object;");
+    else
+        text_append_char(out, type_descriptor_char(type_on_stack(type)));
+}
+
+void descriptor_erase(Text *out, const char *method_descriptor)
+{
+    text_append_char(out, '(');
+    for (Parameter at = parameters_of(method_descriptor); parameter_next(&at);)
+        append_erased(out, at.type);
+    text_append_char(out, ')');
+    append_erased(out, descriptor_result_type(method_descriptor));
+}
+
 /* Validation. Each scanner returns the end of what it recognizes, or NULL. */
 
 static bool is_identifier_part(uint8_t byte)
@@ -160,6 +177,13 @@ char *class_name_external(const char *class_name)
     Text name = {0};
     describe_class_name(&name, class_name);
     return text_take(&name);
+}
+
+char *class_name_internalize(char *name)
+{
+    for (char *dot = name; (dot = strchr(dot, '.'));)
+        *dot = '/';
+    return name;
 }
 
 void describe_type(Text *out, const char *descriptor)

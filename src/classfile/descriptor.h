@@ -114,6 +114,10 @@ static inline JavaType descriptor_result_type(const char *method_descriptor)
     return type_of_descriptor(*descriptor_result(method_descriptor));
 }
 
+/* Appends the descriptor with each type replaced by the one that stands for all that are passed
+ * alike: Object for a reference, and int for a narrower integer. */
+void descriptor_erase(Text *out, const char *method_descriptor);
+
 /* Class files before version 49 must use Java identifiers; later ones, names as in JVMS 4.2.2. */
 typedef enum NameRules { NAMES_UNQUALIFIED, NAMES_IDENTIFIERS } NameRules;
 
@@ -138,3 +142,6 @@ void describe_method(Text *out, const char *class_name, const char *name, const 
 
 /* describe_class_name into a new string, which the caller frees. */
 MUST_USE char *class_name_external(const char *class_name);
+
+/* Turns a binary name into its internal form, in place, and returns it. */
+char *class_name_internalize(char *name);

@@ -23,6 +23,14 @@ JavaType image_constant_type(const ClassImage *image, uint32_t index)
     }
 }
 
+bool image_lists_class(const ClassImage *image, IndexList list, const char *name)
+{
+    for (uint32_t i = 0; i < list.count; i++)
+        if (strcmp(image_class_name(image, index_list_at(list, i)), name) == 0)
+            return true;
+    return false;
+}
+
 /* Puts back the bytes that became NULs: each tag, and the first byte after the pool. */
 Bytes image_file(Arena *arena, const ClassImage *image)
 {

@@ -280,6 +280,9 @@ static inline uint16_t index_list_at(IndexList list, uint32_t position)
     return load_be16(list.data + 2 * position);
 }
 
+/* Whether a list of Class entries names that class. */
+bool image_lists_class(const ClassImage *image, IndexList list, const char *name);
+
 typedef struct BootstrapMethod {
     uint16_t method_handle_index;
     IndexList arguments;

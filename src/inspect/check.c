@@ -175,7 +175,7 @@ static bool is_optional(const Entry *user, const char *package)
 /* A class of a package that is nowhere is counted with its library, and not listed. */
 static void report_missing_class(const Entry *user, Finding finding, const char *wanted)
 {
-    if (strncmp(wanted, GENERATED_PREFIX, strlen(GENERATED_PREFIX)) == 0)
+    if (starts_with(wanted, GENERATED_PREFIX))
         return;
     size_t dimensions = strspn(wanted, "[");
     wanted += dimensions + (dimensions > 0);

@@ -3,28 +3,22 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <fts.h>
 #include <search.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "base/utf8.h"
 #include "model/vm.h"
 
 typedef VECTOR(Source *) Sources;
 
-bool ends_with(const char *text, const char *suffix)
-{
-    size_t length = strlen(text), wanted = strlen(suffix);
-    return length >= wanted && strcmp(text + length - wanted, suffix) == 0;
-}
-
 char *path_of_url(char *url)
 {
     if (strncasecmp(url, "file:", strlen("file:")) == 0)
-        url += strlen("file:") + (strncmp(url + strlen("file:"), "///", 3) == 0 ? 2 : 0);
+        url += strlen("file:") + (starts_with(url + strlen("file:"), "///") ? 2 : 0);
     else if (url[strcspn(url, ":/")] == ':')
         return NULL;
     char *out = url;
@@ -166,35 +160,14 @@ void class_path_close(ClassPath *path)
 
 /* ---- Reading ---- */
 
-/* Leaves the reason in errno. */
-static bool read_to_end(int file, Text *contents)
-{
-    char buffer[16 * KB];
-    for (ssize_t size; (size = read(file, buffer, sizeof buffer)) != 0;) {
-        if (size < 0 && errno != EINTR)
-            return false;
-        text_append_n(contents, buffer, (size_t)MAX(size, 0));
-        if (contents->length > GB) {
-            errno = EFBIG;
-            return false;
-        }
-    }
-    return true;
-}
-
 bool file_read(const char *path, Arena *arena, Bytes *bytes, Error *error)
 {
     SCOPED_TEXT(contents);
-    int file = open(path, O_RDONLY | O_CLOEXEC);
-    bool is_read = file >= 0 && read_to_end(file, &contents);
-    if (is_read)
-        *bytes = (Bytes){arena_copy(arena, text_string(&contents), contents.length + 1),
-                         contents.length};
-    else
-        error_set(error, ERROR_IO, "cannot read %s: %s", path, strerror(errno));
-    if (file >= 0)
-        close(file);
-    return is_read;
+    if (!file_read_all(path, GB, &contents))
+        return error_set(error, ERROR_IO, "cannot read %s: %s", path, strerror(errno));
+    *bytes =
+        (Bytes){arena_copy(arena, text_string(&contents), contents.length + 1), contents.length};
+    return true;
 }
 
 bool source_read_class(const Source *source, const char *name, Arena *arena, Bytes *bytes,
@@ -220,7 +193,7 @@ bool source_read_class(const Source *source, const char *name, Arena *arena, Byt
 static void visit_file(const Source *source, const char *file, SourceVisitor *visit, void *context)
 {
     const char *slash = strrchr(file, '/');
-    if (!ends_with(file, CLASS_SUFFIX) || strncmp(file, "META-INF/", strlen("META-INF/")) == 0 ||
+    if (!ends_with(file, CLASS_SUFFIX) || starts_with(file, "META-INF/") ||
         strcmp(slash ? slash + 1 : file, "module-info" CLASS_SUFFIX) == 0)
         return;
     SCOPED_TEXT(name);

@@ -44,5 +44,3 @@ MUST_USE bool file_read(const char *path, Arena *arena, Bytes *bytes, Error *err
 
 /* Turns a file: URL, or a relative one, into a path, in place. NULL if it is of another kind. */
 char *path_of_url(char *url);
-
-bool ends_with(const char *text, const char *suffix);

@@ -25,8 +25,6 @@
 
 enum { MOST_CAUSES = 16, MOST_CLASSES = 6, MOST_WORDS = 128, MOST_FILES = 3 };
 
-KNOWN_FIELD(throwable_cause, LANG(Throwable), "cause");
-KNOWN_FIELD(throwable_backtrace, LANG(Throwable), "backtrace");
 KNOWN_FIELD(invocation_target, INVOCATION, "target");
 KNOWN_FIELD(default_handler, LANG(Thread), "defaultUncaughtExceptionHandler");
 KNOWN_FIELD(group_parent, LANG(ThreadGroup), "parent");
@@ -48,16 +46,14 @@ typedef struct {
 
 static bool is_a(Ref throwable, const char *class_name)
 {
-    const Class *cls = link_find_loaded(vm->boot_loader, class_name);
-    return cls && class_is_subtype(object_class(throwable), cls);
+    return class_extends_boot(object_class(throwable), class_name);
 }
 
 static Ref cause_of(Ref throwable)
 {
     if (is_a(throwable, INVOCATION))
         return KNOWN(Ref, throwable, invocation_target);
-    Ref cause = KNOWN(Ref, throwable, throwable_cause);
-    return ref_equals(cause, throwable) ? REF_NULL : cause;
+    return exception_cause(throwable);
 }
 
 /* "class p.C cannot be cast to class p.C (..." */
@@ -74,7 +70,7 @@ static bool is_cast_between_namesakes(Thrown thrown)
 static const char *uninitialized_class(Thrown thrown)
 {
     bool is_one = thrown_is(thrown, LANG(NoClassDefFoundError)) &&
-                  strncmp(thrown.message, NOT_INITIALIZED, strlen(NOT_INITIALIZED)) == 0;
+                  starts_with(thrown.message, NOT_INITIALIZED);
     return is_one ? thrown.message + strlen(NOT_INITIALIZED) : NULL;
 }
 
@@ -114,7 +110,7 @@ static bool was_printed_as_usual(Thread *self)
 
 static Activation newest_users_frame(Ref throwable)
 {
-    Ref backtrace = KNOWN(Ref, throwable, throwable_backtrace);
+    Ref backtrace = backtrace_of(throwable);
     for (int32_t i = 0; i < backtrace_depth(backtrace); i++) {
         Activation frame = backtrace_at(backtrace, i);
         if (!module_is_jdks(frame.method->owner->package->module))
@@ -325,7 +321,7 @@ static void tell_of_earlier_initializer(Story *story, const char *name)
     if (ref_is_null(first))
         return;
     const char *what = thrown_describe(&story->hints.arena, first).message;
-    what += strncmp(what, summary, strlen(summary)) == 0 ? strlen(summary) : 0;
+    what += starts_with(what, summary) ? strlen(summary) : 0;
     tell_of_failure(story, name, first, what);
     hints_add(&story->hints, "An initializer is never tried again.");
 }
@@ -333,7 +329,7 @@ static void tell_of_earlier_initializer(Story *story, const char *name)
 static void tell_of_initializer(Story *story)
 {
     Ref cause = cause_of(handle_get(story->throwable));
-    Ref backtrace = ref_is_null(cause) ? REF_NULL : KNOWN(Ref, cause, throwable_backtrace);
+    Ref backtrace = ref_is_null(cause) ? REF_NULL : backtrace_of(cause);
     for (int32_t i = 0; i < backtrace_depth(backtrace); i++) {
         const Method *method = backtrace_at(backtrace, i).method;
         if (strcmp(method->name, "<clinit>") != 0)
@@ -352,7 +348,7 @@ static void tell_of_initializer(Story *story)
 /* An error that the program made with `new` is its own to explain. */
 static bool is_programs_own(const Story *story)
 {
-    Ref backtrace = KNOWN(Ref, handle_get(story->throwable), throwable_backtrace);
+    Ref backtrace = backtrace_of(handle_get(story->throwable));
     if (backtrace_depth(backtrace) == 0)
         return false;
     Activation top = backtrace_at(backtrace, 0);
@@ -369,8 +365,8 @@ static void tell_of_refused_class(Story *story)
 {
     static const char start[] = "class ";
     const char *message = story->thrown.message;
-    Ref backtrace = KNOWN(Ref, handle_get(story->throwable), throwable_backtrace);
-    if (strncmp(message, start, strlen(start)) != 0 || backtrace_depth(backtrace) == 0 ||
+    Ref backtrace = backtrace_of(handle_get(story->throwable));
+    if (!starts_with(message, start) || backtrace_depth(backtrace) == 0 ||
         !strstr(backtrace_at(backtrace, 0).method->name, "defineClass"))
         return;
     message += strlen(start);

@@ -55,14 +55,13 @@ static int compare_findings(const void *first, const void *second)
     order = order ? order : compare_optional(a->class_name, b->class_name);
     order = order ? order : compare_optional(a->source, b->source);
     order = order ? order : !a_from - !b_from;
-    return order ? order : (a_from > b_from) - (a_from < b_from);
+    return order ? order : ORDER_OF(a_from, b_from);
 }
 
 static Groups group_findings(Findings *findings)
 {
     Groups groups = {0};
-    if (findings->all.count > 0)
-        qsort(findings->all.items, findings->all.count, sizeof(Finding), compare_findings);
+    VECTOR_SORT(&findings->all, compare_findings);
     VECTOR_FOR_EACH(finding, &findings->all) {
         if (groups.count == 0 || compare_subjects(VECTOR_LAST(&groups).first, finding) != 0)
             VECTOR_PUSH_IN(&findings->arena, &groups, (Group){finding, finding});
@@ -86,11 +85,6 @@ static uint32_t count_classes(Group group)
     return count;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static const char *source_of(const Finding *finding)
 {
     return finding->source;
@@ -107,8 +101,7 @@ static Names distinct(Arena *arena, Group group, const char *(*name_of)(const Fi
     for (const Finding *finding = group.first; finding < group.end; finding++)
         if (name_of(finding))
             VECTOR_PUSH_IN(arena, &all, name_of(finding));
-    if (all.count > 0)
-        qsort((void *)all.items, all.count, sizeof *all.items, compare_names);
+    VECTOR_SORT(&all, compare_strings);
     VECTOR_FOR_EACH(name, &all)
         if (names.count == 0 || strcmp(VECTOR_LAST(&names), *name) != 0)
             VECTOR_PUSH_IN(arena, &names, *name);
@@ -272,7 +265,7 @@ static void write_json(const Findings *findings, Groups groups, uint32_t problem
     json_integer(&json, "release", vm->release);
     json_integer(&json, "classes", findings->class_count);
     json_integer(&json, "dependent_classes", findings->dependent_count);
-    json_integer(&json, "milliseconds", findings->elapsed_ns / 1000000);
+    json_integer(&json, "milliseconds", findings->elapsed_ns / NS_PER_MS);
     json_open(&json, "class_path", '[');
     VECTOR_FOR_EACH(source, &path->sources)
         json_text(&json, NULL, (*source)->path);

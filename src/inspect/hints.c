@@ -11,9 +11,9 @@ void hints_add(Hints *hints, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *line = text_vformat(format, arguments);
+    const char *line = arena_vformat(&hints->arena, format, arguments);
     va_end(arguments);
-    VECTOR_PUSH_IN(&hints->arena, &hints->lines, arena_strdup(&hints->arena, line));
+    VECTOR_PUSH_IN(&hints->arena, &hints->lines, line);
 }
 
 /* Fields and methods are numbered together, the fields first. */

@@ -23,13 +23,6 @@ static Loader *loader;
 /* The class being inspected comes before any other of its name. */
 static const Outline *current;
 
-static const char *keep(Arena *arena, char *text)
-{
-    const char *copy = arena_strdup(arena, text);
-    free(text);
-    return copy;
-}
-
 /* ---- Finding. Each fails with `error` set, unless there is just no such class. ---- */
 
 static bool find_on_class_path(const char *name, Arena *arena, Target *target, Error *error)
@@ -38,8 +31,8 @@ static bool find_on_class_path(const char *name, Arena *arena, Target *target, E
     VECTOR_FOR_EACH(at, &class_path.sources) {
         const Source *source = *at;
         if (source_read_class(source, name, arena, &target->file, error)) {
-            target->source = keep(arena, text_format("%s%s/%s" CLASS_SUFFIX, source->path,
-                                                     source->is_directory ? "" : "!", name));
+            target->source = arena_format(arena, "%s%s/%s" CLASS_SUFFIX, source->path,
+                                          source->is_directory ? "" : "!", name);
             return true;
         }
         if (error->kind != ERROR_NONE)
@@ -53,7 +46,7 @@ static bool find_class(const char *name, Arena *arena, Target *target, Error *er
     const Module *module = loaders_module_of(name);
     if (!module || !loaders_read_jdk_class(module, name, arena, &target->file))
         return find_on_class_path(name, arena, target, error);
-    target->source = keep(arena, text_format("jrt:/%s/%s" CLASS_SUFFIX, module->name, name));
+    target->source = arena_format(arena, "jrt:/%s/%s" CLASS_SUFFIX, module->name, name);
     return true;
 }
 
@@ -91,7 +84,7 @@ static bool find_in_jar(const char *path, const char *wanted, Arena *arena, Targ
         target->file = (Bytes){arena_copy(arena, file.data, file.size), file.size};
         AUTO_FREE char *version = text_format("META-INF/versions/%u/", entry->release);
         target->source =
-            keep(arena, text_format("%s!/%s%s", path, entry->release ? version : "", entry->name));
+            arena_format(arena, "%s!/%s%s", path, entry->release ? version : "", entry->name);
         class_path_add(&class_path, path);
     }
     jar_close(&jar);
@@ -116,7 +109,7 @@ static bool find_target(const char *given, Arena *arena, Target *target, Error *
     if (stat(given, &status) == 0 && !S_ISDIR(status.st_mode))
         return find_file(given, arena, target, error);
     char *path = arena_strdup(arena, given);
-    if (strncmp(path, "jar:file:", strlen("jar:file:")) == 0)
+    if (starts_with(path, "jar:file:"))
         path = path_of_url(path + strlen("jar:"));
     char *mark = strrchr(path, '!');
     if (mark) {
@@ -184,8 +177,8 @@ static const char *add_linked_views(Thread *self, const Request *request, Outlin
     uint32_t failures = request->types ? outline_add_types(self, outline, cls) : 0;
     if (failures == 0)
         return NULL;
-    return keep(&outline->arena, text_format("%u method%s cannot be verified; see \"error:\"",
-                                             failures, plural(failures, "s")));
+    return arena_format(&outline->arena, "%u method%s cannot be verified; see \"error:\"", failures,
+                        plural(failures, "s"));
 }
 
 /* ---- Showing ---- */

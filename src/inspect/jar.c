@@ -133,7 +133,7 @@ char *jar_attribute(const Jar *jar, Arena *arena, const char *name)
     size_t length = strlen(name);
     for (const char *line = jar->manifest, *end; *line; line = end + (*end == '\n')) {
         end = strchrnul(line, '\n');
-        if (strncasecmp(line, name, length) == 0 && strncmp(line + length, ": ", 2) == 0)
+        if (strncasecmp(line, name, length) == 0 && starts_with(line + length, ": "))
             return arena_strndup(arena, line + length + 2, (size_t)(end - line) - length - 2);
     }
     return NULL;
@@ -146,7 +146,7 @@ static void add_versions(Jar *jar, Arena *arena, uint32_t release)
         return;
     for (uint32_t i = 0, count = jar->entries.count; i < count; i++) {
         JarEntry entry = jar->entries.items[i];
-        if (strncmp(entry.name, VERSIONS, strlen(VERSIONS)) != 0)
+        if (!starts_with(entry.name, VERSIONS))
             continue;
         char *rest;
         unsigned long version = strtoul(entry.name + strlen(VERSIONS), &rest, 10);
@@ -170,7 +170,7 @@ static int compare_entries(const void *a, const void *b)
     int order = compare_names(a, b);
     if (order == 0)
         order = (int)second->release - (int)first->release;
-    return order ? order : (second->header > first->header) - (second->header < first->header);
+    return order ? order : ORDER_OF(second->header, first->header);
 }
 
 static void sort_entries(Jar *jar)
@@ -214,8 +214,7 @@ bool jar_open(Jar *jar, Arena *arena, const char *path, uint32_t release, Error 
 
 void jar_close(Jar *jar)
 {
-    if (jar->file.bytes.data)
-        file_unmap(&jar->file);
+    file_unmap(&jar->file);
     *jar = (Jar){0};
 }
 

@@ -23,7 +23,7 @@ static int compare_offsets(const void *a, const void *b)
 {
     uint32_t first = (*(const Field *const *)a)->offset,
              second = (*(const Field *const *)b)->offset;
-    return (first > second) - (first < second);
+    return ORDER_OF(first, second);
 }
 
 static Fields fields_by_offset(Arena *arena, const Class *cls, bool are_static)
@@ -33,8 +33,7 @@ static Fields fields_by_offset(Arena *arena, const Class *cls, bool are_static)
         for (uint32_t i = 0; i < owner->field_count; i++)
             if (!!(owner->fields[i].access & ACC_STATIC) == are_static)
                 VECTOR_PUSH_IN(arena, &fields, &owner->fields[i]);
-    if (fields.count > 0)
-        qsort((void *)fields.items, fields.count, sizeof(const Field *), compare_offsets);
+    VECTOR_SORT(&fields, compare_offsets);
     return fields;
 }
 
@@ -138,9 +137,7 @@ static void add_itables(Outline *outline, Node *layout, const Class *cls)
     VECTOR(const Class *) interfaces = {0};
     ITABLE_FOR_EACH(row, cls)
         VECTOR_PUSH_IN(&outline->arena, &interfaces, meta_unpack(row->interface));
-    if (interfaces.count > 0)
-        qsort((void *)interfaces.items, interfaces.count, sizeof(const Class *),
-              compare_class_names);
+    VECTOR_SORT(&interfaces, compare_class_names);
     Node *list = node_add(outline, layout, "itables", NODE_LIST);
     VECTOR_FOR_EACH(interface, &interfaces)
         add_itable(outline, list, cls, *interface);

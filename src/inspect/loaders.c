@@ -4,10 +4,6 @@
 #include "link/jimage.h"
 #include "link/modules.h"
 #include "link/tools.h"
-#include "runtime/call.h"
-
-KNOWN_METHOD(system_loader, "java/lang/ClassLoader", "getSystemClassLoader",
-             "()Ljava/lang/ClassLoader;");
 
 static Loader *application;
 static ClassPathDefiner *define_from_class_path;
@@ -15,7 +11,7 @@ static ClassPathDefiner *define_from_class_path;
 bool module_is_jdks(const Module *module)
 {
     return module->name && (module->loader == vm->boot_loader ||
-                            (module->location && strncmp(module->location, "jrt:", 4) == 0));
+                            (module->location && starts_with(module->location, "jrt:")));
 }
 
 const Module *loaders_module_of(const char *class_name)
@@ -77,10 +73,9 @@ static bool find(Thread *self, Loader *loader, const char *name, Class **found)
 
 Loader *loaders_take_over(Thread *self, ClassPathDefiner *definer)
 {
-    Ref object = call_java(self, known_method(self, &system_loader)).ref;
-    if (exception_pending(self))
+    application = loader_system(self);
+    if (!application)
         return NULL;
-    application = loader_of(object);
     define_from_class_path = definer;
     link_set_finder(find);
     return application;

@@ -3,6 +3,7 @@
 #include "base/utf8.h"
 #include "inspect/loaders.h"
 #include "jdk/properties.h"
+#include "link/classes.h"
 #include "link/loading.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
@@ -10,7 +11,6 @@
 
 #define URL_LOADER "java/net/URLClassLoader"
 
-KNOWN_FIELD(mirror_domain, "java/lang/Class", "protectionDomain");
 KNOWN_FIELD(domain_source, "java/security/ProtectionDomain", "codesource");
 KNOWN_FIELD(source_location, "java/security/CodeSource", "location");
 KNOWN_FIELD(url_protocol, "java/net/URL", "protocol");
@@ -20,7 +20,7 @@ KNOWN_METHOD(loader_urls, URL_LOADER, "getURLs", "()[Ljava/net/URL;");
 
 static void append_string(Text *out, Ref string)
 {
-    AUTO_FREE char *text = ref_is_null(string) ? NULL : string_to_text(string);
+    AUTO_FREE char *text = string_to_text(string);
     utf8_recode(out, text ? text : "", UTF8_PLAIN);
 }
 
@@ -33,7 +33,7 @@ static void append_url(Text *out, Ref url)
 
 static Ref location_of(const Class *cls)
 {
-    Ref domain = KNOWN(Ref, cls->mirror, mirror_domain);
+    Ref domain = class_protection_domain(cls);
     Ref source = ref_is_null(domain) ? REF_NULL : KNOWN(Ref, domain, domain_source);
     return ref_is_null(source) ? REF_NULL : KNOWN(Ref, source, source_location);
 }

@@ -153,8 +153,8 @@ static void read_attribute(Reader *reader, Node *list)
         return;
     uint32_t outer_end = reader->end, room = outer_end - reader->at;
     if (length > room) {
-        AUTO_FREE char *note = text_format("%u, but only %u bytes are left", length, room);
-        attribute->last->text = arena_strdup(&reader->outline->arena, note);
+        attribute->last->text =
+            arena_format(&reader->outline->arena, "%u, but only %u bytes are left", length, room);
         fail(reader, reader->at - 1, "The attribute is longer than what holds it");
         reader->has_failed = false;
     }
@@ -219,8 +219,8 @@ static void read_verification_type(Reader *reader, Node *list)
         take_index(reader, list, NULL);
     } else if (tag->number == UNINITIALIZED) {
         Node *made_at = take(reader, list, NULL, NODE_NUMBER, 2);
-        AUTO_FREE char *text = text_format("uninitialized(%u)", (uint32_t)made_at->number);
-        made_at->text = arena_strdup(&reader->outline->arena, text);
+        made_at->text =
+            arena_format(&reader->outline->arena, "uninitialized(%u)", (uint32_t)made_at->number);
     }
 }
 

@@ -5,15 +5,11 @@
 #include "link/loading.h"
 #include "link/resolve.h"
 #include "runtime/exceptions.h"
-#include "runtime/known.h"
-#include "runtime/strings.h"
-
-KNOWN_FIELD(throwable_message, LANG(Throwable), "detailMessage");
+#include "runtime/objects.h"
 
 Thrown thrown_describe(Arena *arena, Ref throwable)
 {
-    Ref detail = KNOWN(Ref, throwable, throwable_message);
-    AUTO_FREE char *message = ref_is_null(detail) ? NULL : string_to_text(detail);
+    AUTO_FREE char *message = exception_message(throwable);
     return (Thrown){object_class(throwable), arena_strdup(arena, message ? message : "")};
 }
 
@@ -74,20 +70,9 @@ static void use_descriptor(Walk *walk, uint16_t index, const char *descriptor)
 /* JVMS 5.4.3.5 */
 static void use_handle(Walk *walk, uint16_t index)
 {
-    static const uint8_t opcodes[] = {
-        [REF_GET_FIELD] = OP_getfield,
-        [REF_GET_STATIC] = OP_getstatic,
-        [REF_PUT_FIELD] = OP_putfield,
-        [REF_PUT_STATIC] = OP_putstatic,
-        [REF_INVOKE_VIRTUAL] = OP_invokevirtual,
-        [REF_INVOKE_STATIC] = OP_invokestatic,
-        [REF_INVOKE_SPECIAL] = OP_invokespecial,
-        [REF_NEW_INVOKE_SPECIAL] = OP_invokespecial,
-        [REF_INVOKE_INTERFACE] = OP_invokeinterface,
-    };
     const ClassImage *image = walk->cls->image;
     MethodHandleRef handle = image_method_handle(image, index);
-    use_member(walk, handle.member_index, opcodes[handle.kind]);
+    use_member(walk, handle.member_index, opcode_of_handle(handle.kind));
     use_descriptor(walk, index, image_member_ref(image, handle.member_index).descriptor);
 }
 
@@ -130,11 +115,8 @@ static void use_constant(Walk *walk, uint16_t first)
 static void use_new(Walk *walk, uint16_t index)
 {
     const Class *named = use_class(walk, index);
-    if (!named || !named->image || !(named->access & (ACC_ABSTRACT | ACC_INTERFACE)))
-        return;
-    AUTO_FREE char *name = class_external_name(named);
-    exception_throw(walk->self, LANG(InstantiationError), "%s", name);
-    fail(walk, index, named, (NameAndType){0});
+    if (named && named->image && !object_check_new(walk->self, named))
+        fail(walk, index, named, (NameAndType){0});
 }
 
 static void use_instruction(Walk *walk, const uint8_t *code, uint32_t bci)
@@ -212,6 +194,6 @@ void references_resolve_at(Thread *self, Method *method, uint32_t bci, Reference
 {
     Walk walk = walk_begin(self, method->owner, failed, context);
     walk.method = method;
-    use_instruction(&walk, image_code(method->owner->image, method->info), bci);
+    use_instruction(&walk, method_bytecode(method), bci);
     walk_end(&walk);
 }

@@ -21,10 +21,10 @@ const char *outline_take_obstacle(Thread *self, Outline *outline)
     Thrown thrown = thrown_describe(&outline->arena, exception_take(self));
     bool is_missing = thrown_is(thrown, LANG(NoClassDefFoundError));
     AUTO_FREE char *name = class_name_external(is_missing ? thrown.message : thrown.cls->name);
-    AUTO_FREE char *text =
-        is_missing ? text_format("the class %s is missing; -cp says where to look", name)
-                   : text_format("%s: %s", name, thrown.message);
-    return arena_strdup(&outline->arena, text);
+    if (is_missing)
+        return arena_format(&outline->arena, "the class %s is missing; -cp says where to look",
+                            name);
+    return arena_format(&outline->arena, "%s: %s", name, thrown.message);
 }
 
 static Node *node_of(const Watch *watch, const MethodInfo *method)

@@ -43,8 +43,7 @@ Slot interp_call(Thread *self, Method *method, const Slot *arguments)
         exception_throw_stack_overflow(self);
         return SLOT_ZERO;
     }
-    fp[LINK_FP].pointer = outer.fp;
-    fp[LINK_PC].bits = outer.pc;
+    frame_link(fp, (Frame){outer.fp, outer.pc});
     fp[ADAPTER_METHOD].pointer = method;
     for (int32_t i = 0; i < method->argument_slots; i++)
         fp[ADAPTER_ARGUMENTS - i] = arguments[i];
@@ -175,7 +174,7 @@ static Method *select_checked(Thread *self, Slot *fp, const Word *ip, const Clas
     if (selected)
         link_throw_selection_error(self, receiver, selected);
     else
-        link_throw_not_implemented(self, receiver, implements ? resolved->owner : interface);
+        exception_throw_not_implemented(self, receiver, implements ? resolved->owner : interface);
     return NULL;
 }
 
@@ -323,7 +322,7 @@ Exit loop_check(Thread *self, Slot *fp, Word *ip)
     Code *code = frame_code(fp);
     Method *method = code_method(code);
     uint32_t bci = site_of_pc(code, code_pc_offset(code, self->anchor.pc))->bci;
-    Instruction at = bytecode_decode(image_code(method->owner->image, method->info), bci);
+    Instruction at = bytecode_decode(method_bytecode(method), bci);
     uint32_t entry = jit_loop_is_hot(self, method, (uint32_t)at.target, turns);
     return entry ? replace_frame(fp, entry) : (Exit){0};
 }

@@ -41,7 +41,3 @@ typedef struct {
  * and runs on the C stack. */
 Resumption interp_rebuild_frames(Thread *self, Slot *fp, const FrameState *states, size_t count,
                                  ResumeKind kind, Slot result);
-
-/* Returns the bci of the handler that catches the pending exception at `bci`, or -1 (JVMS 2.10).
- * Resolving a catch type may replace the exception. */
-MAY_GC int32_t interp_find_handler(Thread *self, Method *method, uint32_t bci);

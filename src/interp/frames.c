@@ -187,8 +187,7 @@ static Slot *push_frame(Frame caller, Code *code, const FrameState *state)
     Slot *fp = locals - code->locals_span;
     for (uint32_t i = 0; i < state->method->info->max_locals; i++)
         *(locals - i) = state->locals[i];
-    fp[LINK_FP].pointer = caller.fp;
-    fp[LINK_PC].bits = caller.pc;
+    frame_link(fp, caller);
     memset(fp - code->stack_span, 0, code->stack_span * sizeof(Slot));
     fp[FRAME_CODE].pointer = code;
     if (code->flags & (CODE_SYNCHRONIZED | CODE_COUNTS_LOCKS)) {
@@ -229,9 +228,7 @@ Resumption interp_rebuild_frames(Thread *self, Slot *fp, const FrameState *state
 
     if (throws) {
         Slot *end = count ? frame.fp - frame_code(frame.fp)->stack_span : fp - ADAPTER_SLOTS;
-        Slot *thrower = end - LINK_SLOTS;
-        thrower[LINK_FP].pointer = frame.fp;
-        thrower[LINK_PC].bits = frame.pc;
+        Slot *thrower = frame_link(end - LINK_SLOTS, frame);
         return (Resumption){thrower, (uintptr_t)&interp_stubs.unwind};
     }
     if (kind == RESUME_AFTER_CALL)

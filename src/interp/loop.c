@@ -557,7 +557,7 @@ do_unwind:
     self->anchor.fp = fp[LINK_FP].pointer;
     self->anchor.pc = fp[LINK_PC].bits;
 thrown: {
-    Frame frame = unwind(self, (Frame){self->anchor.fp, self->anchor.pc});
+    Frame frame = unwind(self, thread_newest_frame(self));
     fp = frame.fp;
     ip = (Word *)frame.pc;
     if (ip->op == DO_leave_to_compiled)

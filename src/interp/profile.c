@@ -16,11 +16,6 @@ static const Word *instruction_at(Code *code, uint32_t bci, SiteKind kind)
     return site ? &code->words[site->word] : NULL;
 }
 
-bool profile_exists(const Method *method)
-{
-    return profile_invocations(method) > 0;
-}
-
 uint64_t profile_invocations(const Method *method)
 {
     const Code *code = meta_unpack(LOAD_ACQUIRE(&method->code));

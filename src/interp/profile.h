@@ -22,9 +22,7 @@ typedef struct {
     bool saw_null;            /* never set for a receiver */
 } TypeProfile;
 
-/* Whether the method has ever run in the interpreter with its counters. Trivial methods, such as
- * getters, and those that have a leaf, may run without. */
-bool profile_exists(const Method *method);
+/* Trivial methods, such as getters, and those that have a leaf, may run without being counted. */
 
 uint64_t profile_invocations(const Method *method);
 

@@ -11,7 +11,7 @@
 
 static Instruction bytecode_of(const Method *method, uint32_t bci)
 {
-    return bytecode_decode(image_code(method->owner->image, method->info), bci);
+    return bytecode_decode(method_bytecode(method), bci);
 }
 
 /* Only the initializing thread runs a class's initializer, so there its own members need no check.
@@ -120,11 +120,8 @@ static Operation quicken_constant(Thread *self, Class *from, Word *ip, uint16_t 
 
 static Operation quicken_new(Thread *self, const Method *from, Word *ip, Class *cls)
 {
-    if (cls->access & (ACC_ABSTRACT | ACC_INTERFACE)) {
-        AUTO_FREE char *name = class_external_name(cls);
-        exception_throw(self, LANG(InstantiationError), "%s", name);
+    if (!object_check_new(self, cls))
         return DO_unwind;
-    }
     ip[1].link.size = cls->instance_size;
     return install_once_initialized(self, from, cls, ip, DO_new, meta_pack(cls));
 }

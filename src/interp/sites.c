@@ -6,7 +6,7 @@
 
 static void *keep(const Method *method, const void *data, size_t size)
 {
-    return size ? memcpy(loader_alloc(method->owner->loader, size), data, size) : NULL;
+    return size ? loader_copy(method->owner->loader, data, size) : NULL;
 }
 
 /* A counting sort, which keeps the sites of one bci in the order of their words. */

@@ -101,8 +101,7 @@ static inline Exit exit_to_compiled(Slot *top, Frame caller, Method *method, uin
                                     Slot *arguments, uint32_t slots)
 {
     Slot *adapter = top - LINK_SLOTS - ((uintptr_t)top / sizeof(Slot) & 1);
-    adapter[LINK_FP].pointer = caller.fp;
-    adapter[LINK_PC].bits = caller.pc;
+    frame_link(adapter, caller);
     adapter[ADAPTER_METHOD].pointer = method;
     adapter[ADAPTER_ENTRY].pointer = heap_base + CODE_CACHE_FROM_HEAP + entry;
     adapter[ADAPTER_SOURCE].pointer = arguments;

@@ -38,13 +38,6 @@ static inline bool pc_is_in_method(uintptr_t pc)
     return metaspace_contains((const void *)pc);
 }
 
-static inline Slot *frame_link(Slot *fp, Frame caller)
-{
-    fp[LINK_FP].pointer = caller.fp;
-    fp[LINK_PC].bits = caller.pc;
-    return fp;
-}
-
 typedef enum {
     EXIT_CALL_COMPILED,
     EXIT_RETURN_TO_COMPILED,

@@ -16,11 +16,6 @@ _Static_assert(-SUSPENSION_RESUME == SLICE_TOP_SLOTS, "as a frozen stack has it"
  * so it is let into the headroom by this much. Its next call overflows as usual. */
 enum { THAW_ALLOWANCE = 2048 };
 
-static Frame anchored_frame(const Thread *self)
-{
-    return (Frame){self->anchor.fp, self->anchor.pc};
-}
-
 /* Pushes an adapter that runs that stub, or resumes there. */
 static void push_adapter(Thread *self, Frame caller, const Word *stub)
 {
@@ -38,9 +33,9 @@ static void anchor_caller_of(Thread *self, Slot *fp)
 static void finish_call(Thread *self, Slot result)
 {
     if (!pc_is_in_method(self->anchor.pc) && !pc_is_in_stubs(self->anchor.pc))
-        push_adapter(self, anchored_frame(self), &interp_stubs.from_compiled[CALL_WORDS]);
+        push_adapter(self, thread_newest_frame(self), &interp_stubs.from_compiled[CALL_WORDS]);
     if (exception_pending(self))
-        push_adapter(self, anchored_frame(self), &interp_stubs.unwind);
+        push_adapter(self, thread_newest_frame(self), &interp_stubs.unwind);
     else
         self->anchor.fp[((const Word *)self->anchor.pc)[-1].call.result] = result;
 }
@@ -49,7 +44,7 @@ static void finish_call(Thread *self, Slot result)
 
 static void push_suspension(Thread *self, MonitorWaiter *waiter, uintptr_t compiled_resume)
 {
-    push_adapter(self, anchored_frame(self), &interp_stubs.unwind);
+    push_adapter(self, thread_newest_frame(self), &interp_stubs.unwind);
     self->anchor.fp[SUSPENSION_WAITER].pointer = waiter;
     self->anchor.fp[SUSPENSION_RESUME].bits = compiled_resume;
 }
@@ -175,7 +170,7 @@ MAY_GC static void wait_on(Thread *self, Slot *fp, const Word *call, Method *met
             return;
         }
         monitor_waiter_free(self, waiter);
-        Frame caller = frame_caller(frame_caller(anchored_frame(self)));
+        Frame caller = frame_caller(frame_caller(thread_newest_frame(self)));
         fp = caller.fp;
         call = (const Word *)caller.pc - CALL_WORDS;
     }
@@ -201,7 +196,7 @@ static ContinuationEntry *push_entry(Thread *self, Slot *arguments)
         .java_calls = self->java_calls,
         .is_virtual_thread = is_virtual_thread,
     };
-    frame_link(entry->link, anchored_frame(self));
+    frame_link(entry->link, thread_newest_frame(self));
     return self->continuation = entry;
 }
 

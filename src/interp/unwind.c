@@ -22,7 +22,8 @@ static bool catches(Thread *self, Class *from, uint16_t catch_type)
     return class_is_subtype(object_class(self->exception), cls);
 }
 
-int32_t interp_find_handler(Thread *self, Method *method, uint32_t bci)
+/* Returns the bci of the handler that catches the pending exception at `bci`, or -1. */
+MAY_GC static int32_t find_handler(Thread *self, Method *method, uint32_t bci)
 {
     const ClassImage *image = method->owner->image;
     for (uint32_t i = 0; i < image_handler_count(image, method->info); i++) {
@@ -64,7 +65,7 @@ Frame unwind(Thread *self, Frame frame)
             if (UNLIKELY(LOAD_RELAXED(&self->stack_limit) == STACK_LIMIT_POLL))
                 safepoint_poll(self);
             uint32_t bci = site_of_pc(code, code_pc_offset(code, frame.pc))->bci;
-            int32_t handler = interp_find_handler(self, method, bci);
+            int32_t handler = find_handler(self, method, bci);
             if (handler >= 0) {
                 const Site *site = site_at(code, (uint32_t)handler, SITE_CATCH);
                 return (Frame){frame.fp, (uintptr_t)&code->words[site->word]};

@@ -1,5 +1,5 @@
 /* absent_features.c - what the class library is told about features that only HotSpot has: its
- * class-data archives, vector intrinsics, and agents loaded late. */
+ * class-data archives and vector intrinsics. */
 #include "jdk/natives.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"

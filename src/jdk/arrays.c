@@ -12,11 +12,6 @@
 #define ILLEGAL_ARGUMENT LANG(IllegalArgumentException)
 #define TYPE_MISMATCH "arraycopy: type mismatch: can not copy %s[] into %s[]"
 
-static JavaType element_type(const Class *cls)
-{
-    return cls->shape == SHAPE_REFERENCE_ARRAY ? TYPE_REFERENCE : cls->element_type;
-}
-
 static const char *array_kind(const Class *cls)
 {
     return cls->shape == SHAPE_REFERENCE_ARRAY ? "object array" : type_name(cls->element_type);
@@ -47,7 +42,7 @@ MAY_GC static bool check_is_array(Thread *self, CopySide side)
 
 MAY_GC static bool check_kinds(Thread *self, CopySide from, CopySide to)
 {
-    if (element_type(from.cls) == element_type(to.cls))
+    if (from.cls->element_type == to.cls->element_type)
         return true;
     exception_throw(self, ARRAY_STORE, TYPE_MISMATCH, array_kind(from.cls), array_kind(to.cls));
     return false;
@@ -159,7 +154,7 @@ JVM_EXPORT jobject JVM_GetArrayElement(JNIEnv *env, jobject array, jint index)
     const char *element = cls ? element_at(self, array, index) : NULL;
     if (!element)
         return NULL;
-    JavaType type = element_type(cls);
+    JavaType type = cls->element_type;
     Slot value = value_load(element, type);
     return jni_local(self, type == TYPE_REFERENCE ? value.ref : value_box(self, type, value));
 }

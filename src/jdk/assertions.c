@@ -45,9 +45,7 @@ JVM_EXPORT jboolean JVM_DesiredAssertionStatus(JNIEnv *env, UNUSED jclass unused
 
 static MAY_GC Ref external_name(Thread *self, const char *name)
 {
-    AUTO_FREE char *dotted = xstrdup(name);
-    for (char *slash = dotted; (slash = strchr(slash, '/'));)
-        *slash = '.';
+    AUTO_FREE char *dotted = class_name_external(name);
     return string_from_text(self, dotted);
 }
 
@@ -89,8 +87,7 @@ JVM_EXPORT jobject JVM_AssertionStatusDirectives(JNIEnv *env, UNUSED jclass unus
     KNOWN_FIELD(by_default, DIRECTIVES, "deflt");
 
     JNI_ENTER(env);
-    Class *cls = known_initialized(self, &directives_class);
-    Handle directives = handle_new(self, cls ? gc_new_instance(self, cls) : REF_NULL);
+    Handle directives = handle_new(self, known_new(self, &directives_class));
     if (exception_pending(self) || !list_rules(self, directives, false, &classes, &class_enabled) ||
         !list_rules(self, directives, true, &packages, &package_enabled))
         return NULL;

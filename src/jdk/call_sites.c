@@ -3,29 +3,30 @@
 #include "gc/allocate.h"
 #include "jdk/method_handles.h"
 #include "jdk/natives.h"
-#include "jdk/reflection.h"
+#include "jdk/object_arrays.h"
 #include "jdk/sites/short_way.h"
 #include "jdk/sites/types.h"
 #include "link/initialize.h"
 #include "link/resolve.h"
+#include "model/intrinsics.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"
 #include "runtime/strings.h"
 
 #define NATIVES INVOKE(MethodHandleNatives)
-#define OBJECT "Ljava/lang/Object;"
-#define CLASS "Ljava/lang/Class;"
-#define STRING "Ljava/lang/String;"
 #define MEMBER_NAME "Ljava/lang/invoke/MemberName;"
-#define BOOTSTRAP OBJECT OBJECT OBJECT OBJECT /* the method, a name, a type and the arguments */
+
+/* The method, a name, a type and the arguments. */
+#define BOOTSTRAP OBJECT_TYPE OBJECT_TYPE OBJECT_TYPE OBJECT_TYPE
 
 KNOWN_METHOD(find_method_type, NATIVES, "findMethodHandleType",
-             "(" CLASS "[" CLASS ")Ljava/lang/invoke/MethodType;");
+             "(" CLASS_TYPE "[" CLASS_TYPE ")Ljava/lang/invoke/MethodType;");
 KNOWN_METHOD(link_handle_constant, NATIVES, "linkMethodHandleConstant",
-             "(" CLASS "I" CLASS STRING OBJECT ")Ljava/lang/invoke/MethodHandle;");
+             "(" CLASS_TYPE "I" CLASS_TYPE STRING_TYPE OBJECT_TYPE
+             ")Ljava/lang/invoke/MethodHandle;");
 KNOWN_METHOD(link_method, NATIVES, "linkMethod",
-             "(" CLASS "I" CLASS STRING OBJECT "[" OBJECT ")" MEMBER_NAME);
+             "(" CLASS_TYPE "I" CLASS_TYPE STRING_TYPE OBJECT_TYPE "[" OBJECT_TYPE ")" MEMBER_NAME);
 KNOWN_FIELD(call_site_target, INVOKE(CallSite), "target");
 
 /* An upcall that runs a bootstrap method. Some releases pass it the pool index too. */
@@ -33,14 +34,14 @@ typedef struct {
     KnownMethod indexed, plain;
 } Linker;
 
-#define LINKER(name, rest)                                    \
-    {                                                         \
-        {NATIVES, name, "(" OBJECT "I" BOOTSTRAP rest, NULL}, \
-            {NATIVES, name, "(" OBJECT BOOTSTRAP rest, NULL}, \
+#define LINKER(name, rest)                                         \
+    {                                                              \
+        {NATIVES, name, "(" OBJECT_TYPE "I" BOOTSTRAP rest, NULL}, \
+            {NATIVES, name, "(" OBJECT_TYPE BOOTSTRAP rest, NULL}, \
     }
 
-static Linker call_site_linker = LINKER("linkCallSite", "[" OBJECT ")" MEMBER_NAME);
-static Linker constant_linker = LINKER("linkDynamicConstant", ")" OBJECT);
+static Linker call_site_linker = LINKER("linkCallSite", "[" OBJECT_TYPE ")" MEMBER_NAME);
+static Linker constant_linker = LINKER("linkDynamicConstant", ")" OBJECT_TYPE);
 
 /* ---- Types ---- */
 
@@ -51,11 +52,9 @@ MAY_GC static Ref resolve_method_type(Thread *self, Class *from, const char *des
     ResolvedType type;
     if (!types_resolve_method(self, from, descriptor, &scratch, &type))
         return REF_NULL;
-    Handle parameters = handle_new(self, reflection_new_class_array(self, (int32_t)type.count));
+    Handle parameters = handle_new(self, mirror_array_of(self, type.parameters, type.count));
     if (exception_pending(self))
         return REF_NULL;
-    for (uint32_t i = 0; i < type.count; i++)
-        array_store_ref(handle_get(parameters), (int32_t)i, type.parameters[i]->mirror);
     Method *find = known_method(self, &find_method_type);
     return call_java(self, find, mirror_handle(type.result), parameters).ref;
 }

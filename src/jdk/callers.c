@@ -6,6 +6,7 @@
 #include "jdk/object_arrays.h"
 #include "jdk/reflection.h"
 #include "jni/entry.h"
+#include "link/classes.h"
 #include "link/loading.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
@@ -19,25 +20,15 @@
 /* The classes of a walk's frames, which the frames keep loaded. */
 typedef VECTOR(Class *) Classes;
 
-static bool is_boot_class(const Class *cls, const char *name)
-{
-    return cls->loader == vm->boot_loader && strcmp(cls->name, name) == 0;
-}
-
-static bool extends_boot_class(const Class *cls, const char *name)
-{
-    while (cls && !is_boot_class(cls, name))
-        cls = cls->super;
-    return cls != NULL;
-}
-
-bool reflection_is_transparent(const Method *method)
+/* Whether a search for a caller passes over the method: Method.invoke, the accessors under it, and
+ * lambda forms. */
+static bool is_transparent(const Method *method)
 {
     if (method->flags & (METHOD_LAMBDA_FORM | METHOD_POLYMORPHIC))
         return true;
-    if (is_boot_class(method->owner, "java/lang/reflect/Method"))
+    if (class_is_boot(method->owner, "java/lang/reflect/Method"))
         return strcmp(method->name, "invoke") == 0;
-    return extends_boot_class(method->owner, METHOD_ACCESSOR);
+    return class_extends_boot(method->owner, METHOD_ACCESSOR);
 }
 
 /* The newest frames are getCallerClass itself and the method that wants to know its caller. */
@@ -54,7 +45,7 @@ static MAY_GC Ref caller_class(Thread *self)
         return REF_NULL;
     }
     while (stack_walk_next(&walk)) {
-        if (!reflection_is_transparent(walk.at.method))
+        if (!is_transparent(walk.at.method))
             return walk.at.method->owner->mirror;
     }
     return REF_NULL;
@@ -79,8 +70,8 @@ JVM_EXPORT jobject JVM_LatestUserDefinedLoader(JNIEnv *env)
         const Class *cls = walk.at.method->owner;
         const Loader *loader = cls->loader->host;
         if (loader != vm->boot_loader && loader != vm->jdk->platform_loader &&
-            !extends_boot_class(cls, METHOD_ACCESSOR) &&
-            !extends_boot_class(cls, CONSTRUCTOR_ACCESSOR))
+            !class_extends_boot(cls, METHOD_ACCESSOR) &&
+            !class_extends_boot(cls, CONSTRUCTOR_ACCESSOR))
             return jni_local(self, class_loader_object(cls));
     }
     return NULL;
@@ -93,37 +84,28 @@ JVM_EXPORT jobjectArray JVM_GetClassContext(JNIEnv *env)
     Classes classes = {0};
     for (StackWalk walk = stack_walk(self); stack_walk_next(&walk);) {
         const Method *method = walk.at.method;
-        if (!(method->access & ACC_NATIVE) && !reflection_is_transparent(method))
+        if (!(method->access & ACC_NATIVE) && !is_transparent(method))
             VECTOR_PUSH_IN(&arena, &classes, method->owner);
     }
 
-    Ref array = reflection_new_class_array(self, (int32_t)classes.count);
-    for (uint32_t i = 0; i < classes.count && !ref_is_null(array); i++)
-        array_store_ref(array, (int32_t)i, classes.items[i]->mirror);
-    return jni_local(self, array);
+    return jni_local(self, mirror_array_of(self, classes.items, classes.count));
 }
 
 /* ---- Access control contexts ---- */
 
-static Ref protection_domain(const Class *cls)
-{
-    KNOWN_FIELD(domain, LANG(Class), "protectionDomain");
-    return KNOWN(Ref, cls->mirror, domain);
-}
-
 /* Adds the class unless it has no protection domain, or the one that was added last. */
 static void add_domain(Arena *arena, Classes *classes, Class *cls)
 {
-    Ref domain = protection_domain(cls);
+    Ref domain = class_protection_domain(cls);
     if (!ref_is_null(domain) &&
-        (classes->count == 0 || !ref_equals(domain, protection_domain(VECTOR_LAST(classes)))))
+        (classes->count == 0 || !ref_equals(domain, class_protection_domain(VECTOR_LAST(classes)))))
         VECTOR_PUSH_IN(arena, classes, cls);
 }
 
 /* Every doPrivileged runs its action through executePrivileged(action, context, caller). */
 static bool is_privileged(const Method *method)
 {
-    return is_boot_class(method->owner, ACCESS_CONTROLLER) &&
+    return class_is_boot(method->owner, ACCESS_CONTROLLER) &&
            strcmp(method->name, "executePrivileged") == 0;
 }
 
@@ -140,7 +122,7 @@ static bool walk_to_privileged_caller(StackWalk *walk)
 {
     while (stack_walk_next(walk)) {
         const Method *method = walk->at.method;
-        if (!is_boot_class(method->owner, ACCESS_CONTROLLER) && !reflection_is_transparent(method))
+        if (!class_is_boot(method->owner, ACCESS_CONTROLLER) && !is_transparent(method))
             return true;
     }
     return false;
@@ -154,7 +136,7 @@ static MAY_GC Ref domains_of(Thread *self, const Classes *classes)
     Class *element = classes->count ? known_class(self, &domain_class) : NULL;
     Ref array = element ? object_array_new(self, element, classes->count) : REF_NULL;
     for (uint32_t i = 0; i < classes->count && !ref_is_null(array); i++)
-        array_store_ref(array, (int32_t)i, protection_domain(classes->items[i]));
+        array_store_ref(array, (int32_t)i, class_protection_domain(classes->items[i]));
     return array;
 }
 
@@ -167,8 +149,7 @@ static MAY_GC Ref new_context(Thread *self, const Classes *classes, bool privile
     KNOWN_FIELD(authorized_field, CONTEXT, "isAuthorized");
 
     Handle domains = handle_new(self, domains_of(self, classes));
-    Class *cls = exception_pending(self) ? NULL : known_initialized(self, &context_class);
-    Ref context = cls ? gc_new_instance(self, cls) : REF_NULL;
+    Ref context = exception_pending(self) ? REF_NULL : known_new(self, &context_class);
     if (ref_is_null(context))
         return REF_NULL;
     known_set_ref(context, &domains_field, handle_get(domains));

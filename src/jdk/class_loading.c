@@ -1,6 +1,7 @@
 /* What the class loaders of the library call: finding and defining classes, and the image. */
 #include "gc/barrier.h"
 #include "jdk/natives.h"
+#include "jdk/object_arrays.h"
 #include "jni/entry.h"
 #include "link/access.h"
 #include "link/initialize.h"
@@ -169,15 +170,7 @@ JVM_EXPORT jobjectArray JVM_GetSystemPackages(JNIEnv *env)
             VECTOR_PUSH_IN(&scratch, &names, at.key);
     mutex_unlock(&vm->boot_loader->lock);
 
-    const Class *cls = link_array_class(self, vm->string_class);
-    if (!cls)
-        return NULL;
-    Handle array = handle_new(self, array_new(self, cls, (int32_t)names.count));
-    for (uint32_t i = 0; i < names.count && !exception_pending(self); i++) {
-        Ref name = string_from_text(self, names.items[i]);
-        array_store_ref(handle_get(array), (int32_t)i, name);
-    }
-    return exception_pending(self) ? NULL : jni_local(self, handle_get(array));
+    return jni_local(self, string_array_of(self, names.items, names.count, string_from_text));
 }
 
 /* With these two exported, the library takes libjimage to be built in, and never loads it. */

@@ -2,6 +2,7 @@
 #include "link/classes.h"
 
 #include "jdk/natives.h"
+#include "jdk/object_arrays.h"
 #include "jni/entry.h"
 #include "link/access.h"
 #include "link/loading.h"
@@ -15,7 +16,6 @@
 #define REFLECTION "jdk/internal/reflect/Reflection"
 
 KNOWN_FIELD(mirror_name, CLASS, "name");
-KNOWN_FIELD(mirror_domain, CLASS, "protectionDomain");
 KNOWN_FIELD(mirror_signers, CLASS, "signers");
 KNOWN_FIELD(mirror_modifiers, CLASS, "modifiers");
 KNOWN_FIELD(mirror_primitive, CLASS, "primitive");
@@ -56,19 +56,11 @@ static Ref text_or_null(Thread *self, const char *text)
     return text ? string_from_text(self, text) : REF_NULL;
 }
 
-static Ref mirror_array(Thread *self, Class *const *classes, uint32_t count)
-{
-    const Class *cls = link_array_class(self, vm->class_class);
-    Ref array = cls ? array_new(self, cls, (int32_t)count) : REF_NULL;
-    for (uint32_t i = 0; i < count && !ref_is_null(array); i++)
-        array_store_ref(array, (int32_t)i, classes[i]->mirror);
-    return array;
-}
-
 /* Frees the list. */
 static Ref finish_list(Thread *self, ClassList *list)
 {
-    Ref array = exception_pending(self) ? REF_NULL : mirror_array(self, list->items, list->count);
+    Ref array =
+        exception_pending(self) ? REF_NULL : mirror_array_of(self, list->items, list->count);
     VECTOR_FREE(list);
     return array;
 }
@@ -80,11 +72,6 @@ static Class *resolve_leniently(Thread *self, Class *from, uint16_t index)
     if (!cls && !exception_pending_is(self, LANG(VirtualMachineError)))
         exception_take(self);
     return cls && cls->image ? cls : NULL;
-}
-
-static bool is_primitive(const Class *cls)
-{
-    return cls->flags & CLASS_PRIMITIVE;
 }
 
 static bool is_hidden(const Class *cls)
@@ -116,7 +103,7 @@ void jdk_describe_mirror(const Class *cls)
     if (known_field_exists(&mirror_modifiers))
         KNOWN(uint16_t, cls->mirror, mirror_modifiers) = class_modifiers(cls);
     if (known_field_exists(&mirror_primitive))
-        KNOWN(bool, cls->mirror, mirror_primitive) = is_primitive(cls);
+        KNOWN(bool, cls->mirror, mirror_primitive) = class_is_primitive(cls);
 }
 
 static Ref init_name(Thread *self, Class *cls)
@@ -129,7 +116,7 @@ static Ref init_name(Thread *self, Class *cls)
 
 static Ref interfaces(Thread *self, Class *cls)
 {
-    return mirror_array(self, cls->interfaces, cls->interface_count);
+    return mirror_array_of(self, cls->interfaces, cls->interface_count);
 }
 
 static Ref signature(Thread *self, Class *cls)
@@ -140,7 +127,7 @@ static Ref signature(Thread *self, Class *cls)
 
 static Ref protection_domain(UNUSED Thread *self, Class *cls)
 {
-    return KNOWN(Ref, cls->mirror, mirror_domain);
+    return class_protection_domain(cls);
 }
 
 static Ref signers(Thread *self, Class *cls)
@@ -259,7 +246,7 @@ static Ref nest_members(Thread *self, Class *cls)
 /* clang-format off */
 CLASS_PROPERTY(jboolean, class_is_interface, JVM_IsInterface, CLASS, "isInterface")
 CLASS_PROPERTY(jboolean, class_is_array, JVM_IsArrayClass, CLASS, "isArray")
-CLASS_PROPERTY(jboolean, is_primitive, JVM_IsPrimitiveClass, CLASS, "isPrimitive")
+CLASS_PROPERTY(jboolean, class_is_primitive, JVM_IsPrimitiveClass, CLASS, "isPrimitive")
 CLASS_PROPERTY(jboolean, is_hidden, JVM_IsHiddenClass, CLASS, "isHidden")
 CLASS_PROPERTY(jboolean, is_record, JVM_IsRecord, CLASS, "isRecord0")
 CLASS_PROPERTY(jint, class_modifiers, JVM_GetClassModifiers, CLASS, "getModifiers")

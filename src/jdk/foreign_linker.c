@@ -19,8 +19,6 @@ KNOWN_FIELD(storage_index, FOREIGN_ABI(VMStorage), "indexOrOffset");
 KNOWN_FIELD(entry_point_stub, FOREIGN_ABI(NativeEntryPoint), "downcallStubAddress");
 KNOWN_FIELD(call_arguments, FOREIGN_ABI(UpcallLinker$CallRegs), "argRegs");
 KNOWN_FIELD(call_results, FOREIGN_ABI(UpcallLinker$CallRegs), "retRegs");
-KNOWN_FIELD(type_parameters, INVOKE(MethodType), "ptypes");
-KNOWN_FIELD(type_result, INVOKE(MethodType), "rtype");
 
 JVM_EXPORT jboolean JVM_IsForeignLinkerSupported(void)
 {
@@ -70,25 +68,6 @@ static ForeignResults read_results(Ref storages)
 }
 
 /* ---- Downcalls ---- */
-
-static void append_erased(Text *text, Ref mirror)
-{
-    const Class *cls = mirror_class(mirror);
-    if (cls->flags & CLASS_PRIMITIVE)
-        text_append_char(text, type_descriptor_char(type_on_stack(cls->element_type)));
-    else
-        text_append(text, "Ljava/lang/Object;");
-}
-
-static void append_descriptor(Text *text, Ref method_type)
-{
-    Ref parameters = KNOWN(Ref, method_type, type_parameters);
-    text_append_char(text, '(');
-    for (int32_t i = 0; i < array_length(parameters); i++)
-        append_erased(text, ARRAY_DATA(Ref, parameters)[i]);
-    text_append_char(text, ')');
-    append_erased(text, KNOWN(Ref, method_type, type_result));
-}
 
 static void append_places(Text *text, const ForeignPlace *places, uint32_t count)
 {
@@ -140,8 +119,9 @@ static Method *downcall_method(const ForeignDowncall *call, uint32_t argument_co
 VM_NATIVE(make_downcall_stub, FOREIGN_ABI(NativeEntryPoint), "makeDowncallStub", NULL)
 {
     STORE_RELAXED(&vm->offsets.entry_point_target, known_offset(&entry_point_stub));
+    AUTO_FREE char *declared = member_type_descriptor(ARG(0).ref);
     SCOPED_TEXT(descriptor);
-    append_descriptor(&descriptor, ARG(0).ref);
+    descriptor_erase(&descriptor, declared);
     ForeignPlace places[MAX_ARGUMENT_SLOTS];
     uint32_t count = read_places(ARG(2).ref, places, COUNT_OF(places));
     ForeignDowncall call = {text_string(&descriptor), places, read_results(ARG(3).ref), !ARG(6).i};

@@ -12,7 +12,7 @@
 #include "runtime/safepoint.h"
 #include "runtime/strings.h"
 
-enum { VERSION_3 = 0x20030000, VERSION_4 = 0x20040000, NS_PER_MS = 1000000 };
+enum { VERSION_3 = 0x20030000, VERSION_4 = 0x20040000 };
 
 enum {
     SUPPORTS_THRESHOLDS = 1 << 0,

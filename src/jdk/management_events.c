@@ -17,16 +17,15 @@
 
 #define COLLECTOR "com/sun/management/internal/GarbageCollectorExtImpl"
 #define GC_INFO "Lcom/sun/management/GcInfo;"
-#define STRING "Ljava/lang/String;"
 
 KNOWN_METHOD(last_info, COLLECTOR, "getLastGcInfo", "()" GC_INFO);
 KNOWN_METHOD(notify_listeners, COLLECTOR, "createGCNotification",
-             "(J" STRING STRING STRING GC_INFO ")V");
+             "(J" STRING_TYPE STRING_TYPE STRING_TYPE GC_INFO ")V");
 KNOWN_METHOD(sensor_trigger, "sun/management/Sensor", "trigger",
              "(ILjava/lang/management/MemoryUsage;)V");
 KNOWN_METHOD(sensor_clear, "sun/management/Sensor", "clear", "()V");
 
-enum { NS_PER_MS = 1000000, LOOK_AGAIN_MS = 100 };
+enum { LOOK_AGAIN_MS = 100 };
 
 /* If the listeners fall this far behind, they miss the oldest collections. */
 enum { BACKLOG = 128 };

@@ -5,6 +5,7 @@
 
 #include "gc/limits.h"
 #include "jdk/management.h"
+#include "jdk/properties.h"
 #include "model/vm.h"
 
 enum { FLAG_BOOLEAN = 1, FLAG_NUMBER = 3 };
@@ -34,12 +35,8 @@ typedef struct {
 
 static uint64_t direct_memory_limit(void)
 {
-    uint64_t limit = 0;
-    VECTOR_FOR_EACH(property, &options.properties) {
-        if (strcmp(property->key, "sun.nio.MaxDirectMemorySize") == 0)
-            limit = strtoull(property->value, NULL, 10);
-    }
-    return limit;
+    const char *limit = properties_option("sun.nio.MaxDirectMemorySize");
+    return limit ? strtoull(limit, NULL, 10) : 0;
 }
 
 static Flags current_flags(void)
@@ -81,9 +78,9 @@ static Flags current_flags(void)
 
 static bool option_sets(const char *option, const Flag *flag)
 {
-    if (flag->alias && strncmp(option, flag->alias, strlen(flag->alias)) == 0)
+    if (flag->alias && starts_with(option, flag->alias))
         return true;
-    if (strncmp(option, "-XX:", strlen("-XX:")) != 0)
+    if (!starts_with(option, "-XX:"))
         return false;
     const char *name = option + strlen("-XX:");
     name += *name == '+' || *name == '-';
@@ -175,7 +172,7 @@ void management_list_given_flags(Text *out)
     text_printf(out, "-XX:InitialHeapSize=%zu -XX:MaxHeapSize=%zu ", options.heap_initial,
                 heap_maximum());
     VECTOR_FOR_EACH(option, &options.arguments) {
-        if (strncmp(*option, "-XX:", strlen("-XX:")) == 0 && !strstr(*option, "HeapSize="))
+        if (starts_with(*option, "-XX:") && !strstr(*option, "HeapSize="))
             text_printf(out, "%s ", *option);
     }
     text_append(out, "-XX:+UseCompressedOops \n");

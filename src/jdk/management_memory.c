@@ -192,7 +192,7 @@ jobject management_pool_usage(JNIEnv *env, jobject pool)
 {
     JNI_ENTER(env);
     PoolUsage usage = bean_usage(bean_number(pool));
-    return jni_local(self, usage_new(self, 0, usage.used, usage));
+    return jni_local(self, bean_usage_object(self, usage));
 }
 
 jobject management_pool_peak_usage(JNIEnv *env, jobject pool)

@@ -1,5 +1,6 @@
 /* management_threads.c - ThreadMXBean. Other threads are read during a safepoint, and the objects
  * that describe them are made after it. */
+#include "base/os.h"
 #include "gc/allocate.h"
 #include "jdk/management.h"
 #include "jdk/management_locks.h"
@@ -21,7 +22,7 @@ KNOWN_METHOD(info_constructor, THREAD_INFO, "<init>",
              "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ"
              "[Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V");
 
-enum { STATE_SUSPENDED = 0x100000, STATE_IN_NATIVE = 0x400000, NS_PER_MS = 1000000 };
+enum { STATE_SUSPENDED = 0x100000, STATE_IN_NATIVE = 0x400000 };
 
 bool management_shows_contention;
 

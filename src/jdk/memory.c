@@ -35,7 +35,7 @@ JVM_EXPORT void JVM_GC(void)
 /* Milliseconds since the last full collection; before the first, since the clock's origin. */
 JVM_EXPORT jlong JVM_MaxObjectInspectionAge(void)
 {
-    return (clock_monotonic_ns() - heap_collection_totals(COLLECTION_FULL).last_end) / 1000000;
+    return (clock_monotonic_ns() - heap_collection_totals(COLLECTION_FULL).last_end) / NS_PER_MS;
 }
 
 JVM_EXPORT jint JVM_IHashCode(JNIEnv *env, jobject object)

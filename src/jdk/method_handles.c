@@ -1,6 +1,7 @@
 /* method_handles.c - the natives that resolve and describe a MemberName. */
 #include "jdk/method_handles.h"
 
+#include "classfile/bytecode.h"
 #include "gc/allocate.h"
 #include "jdk/natives.h"
 #include "link/initialize.h"
@@ -55,11 +56,6 @@ static Class *class_of(Ref member)
     return mirror_class(KNOWN(Ref, member, member_class));
 }
 
-static bool is_constructor(const Method *method)
-{
-    return strcmp(method->name, "<init>") == 0;
-}
-
 /* ---- Filling in a MemberName ---- */
 
 static void set_target(Ref member, const Class *cls, uint32_t flags, MethodHandleKind kind,
@@ -96,7 +92,7 @@ static MethodHandleKind dispatch_kind(const Class *named, const Method *method)
 static uint32_t method_flags(const Method *method)
 {
     uint32_t flags = method->access;
-    flags |= is_constructor(method) ? MEMBER_IS_CONSTRUCTOR : MEMBER_IS_METHOD;
+    flags |= method_is_constructor(method) ? MEMBER_IS_CONSTRUCTOR : MEMBER_IS_METHOD;
     if (method->flags & METHOD_CALLER_SENSITIVE)
         flags |= MEMBER_CALLER_SENSITIVE;
     return flags;
@@ -136,37 +132,22 @@ VM_NATIVE(init_member, NATIVES, "init", NULL)
 
 /* ---- Resolution ---- */
 
-static void append_descriptor(Text *out, Ref mirror)
-{
-    const Class *cls = mirror_class(mirror);
-    if (cls->flags & CLASS_PRIMITIVE) {
-        text_append_char(out, type_descriptor_char(cls->element_type));
-    } else if (class_is_array(cls)) {
-        text_append(out, cls->name);
-    } else {
-        text_append_char(out, 'L');
-        text_append(out, cls->name);
-        text_append_char(out, ';');
-    }
-}
-
-/* `type` is a descriptor, a Class or a MethodType. The caller frees the result. */
-static char *descriptor_of(Ref type)
+char *member_type_descriptor(Ref type)
 {
     if (object_class(type) == vm->string_class)
         return string_to_text(type);
 
     Text text = {0};
     if (object_class(type) == vm->class_class) {
-        append_descriptor(&text, type);
+        class_append_descriptor(&text, mirror_class(type));
         return text_take(&text);
     }
     Ref parameters = KNOWN(Ref, type, type_parameters);
     text_append_char(&text, '(');
     for (int32_t i = 0; i < array_length(parameters); i++)
-        append_descriptor(&text, ARRAY_DATA(Ref, parameters)[i]);
+        class_append_descriptor(&text, mirror_class(ARRAY_DATA(Ref, parameters)[i]));
     text_append_char(&text, ')');
-    append_descriptor(&text, KNOWN(Ref, type, type_result));
+    class_append_descriptor(&text, mirror_class(KNOWN(Ref, type, type_result)));
     return text_take(&text);
 }
 
@@ -179,11 +160,8 @@ bool member_is_polymorphic(const Class *cls, const char *name)
 Method *member_resolve_method(Thread *self, Class *from, Class *cls, NameAndType wanted,
                               MethodHandleKind kind)
 {
-    Opcode opcode = kind == REF_INVOKE_STATIC      ? OP_invokestatic
-                    : kind == REF_INVOKE_VIRTUAL   ? OP_invokevirtual
-                    : kind == REF_INVOKE_INTERFACE ? OP_invokeinterface
-                                                   : OP_invokespecial;
-    return resolve_method_in(self, from, cls, wanted.name, wanted.descriptor, opcode);
+    return resolve_method_in(self, from, cls, wanted.name, wanted.descriptor,
+                             opcode_of_handle(kind));
 }
 
 typedef struct {
@@ -240,7 +218,7 @@ MAY_GC static bool resolve_as_method(Thread *self, const Query *query)
 
 MAY_GC static bool resolve_query(Thread *self, const Query *query, bool is_field)
 {
-    if (query->cls->flags & CLASS_PRIMITIVE)
+    if (class_is_primitive(query->cls))
         return false;
     if (LOAD_ACQUIRE(&query->cls->state) < CLASS_LINKED && !link_class(self, query->cls))
         return false;
@@ -264,7 +242,7 @@ VM_NATIVE(resolve_member, NATIVES, "resolve", NULL)
     bool has_caller = !ref_is_null(caller) && ARG(2).i != LOOKUP_UNCONDITIONAL;
     bool is_field = flags_of(member) & MEMBER_IS_FIELD;
     AUTO_FREE char *name = string_to_text(name_string);
-    AUTO_FREE char *descriptor = descriptor_of(type);
+    AUTO_FREE char *descriptor = member_type_descriptor(type);
     Query query = {
         .member = ARG_HANDLE(0),
         .from = has_caller ? mirror_class(caller) : NULL,
@@ -413,9 +391,9 @@ static void search_class(Search *search, const Class *cls)
     }
     for (uint32_t i = 0; i < cls->method_count; i++) {
         Method *method = &cls->methods[i];
-        uint32_t sort = method->name[0] != '<'   ? MEMBER_IS_METHOD
-                        : is_constructor(method) ? MEMBER_IS_CONSTRUCTOR
-                                                 : 0;
+        uint32_t sort = method->name[0] != '<'          ? MEMBER_IS_METHOD
+                        : method_is_constructor(method) ? MEMBER_IS_CONSTRUCTOR
+                                                        : 0;
         Ref member = search_offer(search, sort, method->name, method->descriptor);
         if (!ref_is_null(member))
             member_name_set_method(member, method);
@@ -426,8 +404,8 @@ static void search_class(Search *search, const Class *cls)
 VM_NATIVE(list_members, NATIVES, "getMembers", NULL)
 {
     const Class *cls = mirror_class(ARG(0).ref);
-    AUTO_FREE char *name = ref_is_null(ARG(1).ref) ? NULL : string_to_text(ARG(1).ref);
-    AUTO_FREE char *descriptor = ref_is_null(ARG(2).ref) ? NULL : string_to_text(ARG(2).ref);
+    AUTO_FREE char *name = string_to_text(ARG(1).ref);
+    AUTO_FREE char *descriptor = string_to_text(ARG(2).ref);
     Search search = {{name, descriptor}, (uint32_t)ARG(3).i, -ARG(5).i, ARG(6).ref};
 
     search_class(&search, cls);

@@ -27,6 +27,9 @@ uint32_t member_frame_flags(const Method *method);
 MAY_GC void member_fill_signature(Thread *self, Handle object, KnownField *name, KnownField *type,
                                   NameAndType declared);
 
+/* `type` is a descriptor, a Class or a MethodType. The caller frees the result. */
+char *member_type_descriptor(Ref type);
+
 /* Looks a method up as the instruction behind `kind` would (JVMS 5.4.3.5). A NULL `from` is
  * trusted. */
 MAY_GC Method *member_resolve_method(Thread *self, Class *from, Class *cls, NameAndType wanted,

@@ -14,7 +14,7 @@ KNOWN_FIELD(module_loader, "java/lang/Module", "loader");
 /* Null gives NULL. */
 static char *text_in(Arena *arena, Ref string)
 {
-    AUTO_FREE char *text = ref_is_null(string) ? NULL : string_to_text(string);
+    AUTO_FREE char *text = string_to_text(string);
     return text ? arena_strdup(arena, text) : NULL;
 }
 
@@ -25,7 +25,7 @@ static bool check_package(Thread *self, const Loader *loader, const char *name)
         return false;
     }
     if (loader->kind == LOADER_BOOT || loader->kind == LOADER_PLATFORM ||
-        (strcmp(name, "java") != 0 && strncmp(name, "java.", 5) != 0))
+        (strcmp(name, "java") != 0 && !starts_with(name, "java.")))
         return true;
     exception_throw(self, LANG(IllegalArgumentException),
                     "Class loader (instance of): %s tried to define prohibited package name: %s",

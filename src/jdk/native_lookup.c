@@ -9,14 +9,13 @@
 #include <dlfcn.h>
 
 #define LOADER "Ljava/lang/ClassLoader;"
-#define STRING "Ljava/lang/String;"
 
 void *native_lookup_in_loader(Thread *self, Method *method, const char *symbol)
 {
-    KNOWN_METHOD(unchecked, LANG(ClassLoader), "findNative", "(" LOADER STRING ")J");
+    KNOWN_METHOD(unchecked, LANG(ClassLoader), "findNative", "(" LOADER STRING_TYPE ")J");
     /* This one also checks that the method's module has been granted native access. */
     KNOWN_METHOD(checked, LANG(ClassLoader), "findNative",
-                 "(" LOADER "Ljava/lang/Class;" STRING STRING ")J");
+                 "(" LOADER "Ljava/lang/Class;" STRING_TYPE STRING_TYPE ")J");
 
     HANDLE_SCOPE(self);
     Handle loader = handle_new(self, class_loader_object(method->owner));

@@ -11,6 +11,14 @@ Ref object_array_new(Thread *self, Class *element, uint32_t length)
     return cls ? gc_new_array(self, cls, (int32_t)length) : REF_NULL;
 }
 
+Ref mirror_array_of(Thread *self, Class *const *classes, uint32_t count)
+{
+    Ref array = object_array_new(self, vm->class_class, count);
+    for (uint32_t i = 0; i < count && !ref_is_null(array); i++)
+        array_store_ref(array, (int32_t)i, classes[i]->mirror);
+    return array;
+}
+
 Ref byte_array_of(Thread *self, const void *data, size_t size)
 {
     Ref array = gc_new_array(self, vm->primitive_array_classes[TYPE_BYTE], (int32_t)size);

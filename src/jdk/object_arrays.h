@@ -7,6 +7,9 @@
 
 MAY_GC Ref object_array_new(Thread *self, Class *element, uint32_t length);
 
+/* A Class[]. The caller keeps the classes loaded. */
+MAY_GC Ref mirror_array_of(Thread *self, Class *const *classes, uint32_t count);
+
 /* The data lies outside the heap. */
 MAY_GC Ref byte_array_of(Thread *self, const void *data, size_t size);
 

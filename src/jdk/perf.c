@@ -53,7 +53,7 @@ VM_NATIVE(high_resolution_counter, PERF, "highResCounter", "()J")
 
 VM_NATIVE(high_resolution_frequency, PERF, "highResFrequency", "()J")
 {
-    return slot_of_long(1000 * 1000 * 1000);
+    return slot_of_long(NS_PER_SECOND);
 }
 
 /* For jps and jcmd, which read what another VM has announced. */

@@ -18,33 +18,33 @@ const char *properties_option(const char *key)
     return NULL;
 }
 
-/* Moves malloc'ed text into the arena. */
-static const char *keep(Arena *arena, char *text)
+char *properties_vm_arguments(void)
 {
-    const char *kept = arena_strdup(arena, text);
-    free(text);
-    return kept;
+    Text joined = {0};
+    VECTOR_FOR_EACH(argument, &options.arguments)
+        text_printf(&joined, "%s%s", joined.length ? " " : "", *argument);
+    return text_take(&joined);
 }
 
 /* Debian's directories come first, as in its own VM, and then those of other distributions. */
-static char *default_library_path(void)
+static const char *default_library_path(Arena *arena)
 {
     struct utsname system;
     CHECK(uname(&system) == 0);
     const char *user = secure_getenv("LD_LIBRARY_PATH");
-    Text path = {0};
+    SCOPED_TEXT(path);
     if (user)
         text_printf(&path, "%s:", user);
     text_printf(&path, "/usr/java/packages/lib:/usr/lib/%s-linux-gnu/jni:", system.machine);
     text_printf(&path, "/lib/%s-linux-gnu:/usr/lib/%s-linux-gnu:", system.machine, system.machine);
     text_append(&path, "/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib");
-    return text_take(&path);
+    return arena_strdup(arena, text_string(&path));
 }
 
-static char *boot_library_path(void)
+static const char *boot_library_path(Arena *arena)
 {
     const char *more = properties_option("sun.boot.library.path");
-    return text_format("%s/lib%s%s", options.java_home, more ? ":" : "", more ? more : "");
+    return arena_format(arena, "%s/lib%s%s", options.java_home, more ? ":" : "", more ? more : "");
 }
 
 static const char *execution_mode(void)
@@ -54,13 +54,17 @@ static const char *execution_mode(void)
     return options.compile_early ? "compiled mode" : "mixed mode";
 }
 
-Properties properties_collect(Arena *arena)
+typedef VECTOR(Property) Properties;
+
+/* The VM's own properties and those of the command line, in the platform's encoding. Of two with
+ * one key, the later counts. */
+static Properties collect(Arena *arena)
 {
     const char *class_path = getenv("CLASSPATH");
     const Property defaults[] = {
         {"java.home", options.java_home},
         {"java.class.path", class_path ? class_path : ""},
-        {"java.library.path", keep(arena, default_library_path())},
+        {"java.library.path", default_library_path(arena)},
         {"java.vm.info", execution_mode()},
     };
     /* The command line cannot change these. One without a value is left out. */
@@ -70,10 +74,10 @@ Properties properties_collect(Arena *arena)
         {"java.vm.version", IBRIK_VERSION},
         {"java.vm.specification.name", "Java Virtual Machine Specification"},
         {"java.vm.specification.vendor", "Oracle Corporation"},
-        {"java.vm.specification.version", keep(arena, text_format("%u", vm->release))},
+        {"java.vm.specification.version", arena_format(arena, "%u", vm->release)},
         {"jdk.debug", IBRIK_CHECKS ? "fastdebug" : "release"},
         {"jdk.boot.class.path.append", options.boot_append},
-        {"sun.boot.library.path", keep(arena, boot_library_path())},
+        {"sun.boot.library.path", boot_library_path(arena)},
         {"sun.management.compiler", options.interpret_only ? NULL : "Ibrik Optimizing Compiler"},
     };
 
@@ -95,7 +99,7 @@ JVM_EXPORT jobjectArray JVM_GetProperties(JNIEnv *env)
 {
     JNI_ENTER(env);
     SCRATCH_ARENA(arena);
-    Properties all = properties_collect(&arena);
+    Properties all = collect(&arena);
     VECTOR(const char *) texts = {0};
     VECTOR_FOR_EACH(property, &all) {
         VECTOR_PUSH_IN(&arena, &texts, property->key);
@@ -135,15 +139,12 @@ static MAY_GC bool put(Thread *self, Handle properties, const char *key, const c
 JVM_EXPORT jobject JVM_InitAgentProperties(JNIEnv *env, jobject properties)
 {
     JNI_ENTER(env);
-    SCOPED_TEXT(arguments);
-    VECTOR_FOR_EACH(argument, &options.arguments) {
-        text_printf(&arguments, "%s%s", arguments.length ? " " : "", *argument);
-    }
+    AUTO_FREE char *arguments = properties_vm_arguments();
     const char *command = properties_option("sun.java.command");
 
     Handle table = jni_handle(properties);
     bool filled = put(self, table, "sun.java.command", command ? command : "") &&
                   put(self, table, "sun.jvm.flags", "") &&
-                  put(self, table, "sun.jvm.args", text_string(&arguments));
+                  put(self, table, "sun.jvm.args", arguments);
     return filled ? properties : NULL;
 }

@@ -3,11 +3,8 @@
 
 #include "model/vm.h"
 
-typedef VECTOR(Property) Properties;
-
-/* Returns the VM's own properties and those of the command line, in the platform's encoding and in
- * `arena`. Of two with one key, the later counts. */
-Properties properties_collect(Arena *arena);
+/* The VM's options with a space between any two, in memory that the caller frees. */
+char *properties_vm_arguments(void);
 
 /* The value that the command line gives a property, or NULL. */
 const char *properties_option(const char *key);

@@ -8,9 +8,9 @@
 static Mutex pending_lock;
 static Condition pending_changed;
 
-void jdk_references_pending(Thread *self)
+void jdk_references_pending(UNUSED Thread *self)
 {
-    threads_start_deferred(self);
+    threads_start_deferred();
     MUTEX_GUARD(&pending_lock);
     condition_broadcast(&pending_changed);
 }

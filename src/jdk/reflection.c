@@ -69,16 +69,11 @@ Ref reflection_declared_parameter_types(Ref executable)
 
 /* ---- Parts ---- */
 
-Ref reflection_new_class_array(Thread *self, int32_t length)
-{
-    return object_array_new(self, vm->class_class, (uint32_t)length);
-}
-
-Ref reflection_parameter_types(Thread *self, Loader *loader, const char *descriptor)
+static MAY_GC Ref parameter_types(Thread *self, Loader *loader, const char *descriptor)
 {
     HANDLE_SCOPE(self);
-    int32_t count = (int32_t)descriptor_parameter_count(descriptor);
-    Handle types = handle_new(self, reflection_new_class_array(self, count));
+    uint32_t count = descriptor_parameter_count(descriptor);
+    Handle types = handle_new(self, object_array_new(self, vm->class_class, count));
     if (exception_pending(self))
         return REF_NULL;
 
@@ -104,7 +99,7 @@ static MAY_GC Ref exception_types(Thread *self, const Method *method)
     method = declaration_of(method);
     const Class *owner = method->owner;
     IndexList declared = image_exceptions(owner->image, method->info);
-    Handle types = handle_new(self, reflection_new_class_array(self, (int32_t)declared.count));
+    Handle types = handle_new(self, object_array_new(self, vm->class_class, declared.count));
     if (exception_pending(self))
         return REF_NULL;
 
@@ -153,8 +148,7 @@ static bool set(Thread *self, Handle object, KnownField *field, Ref value)
 static MAY_GC Handle new_member(Thread *self, MemberLayout *layout, const Class *owner,
                                 Attributes attributes)
 {
-    Class *cls = known_initialized(self, &layout->cls);
-    Handle member = handle_new(self, cls ? gc_new_instance(self, cls) : REF_NULL);
+    Handle member = handle_new(self, known_new(self, &layout->cls));
     const char *signature = attribute_signature(attributes);
     if (set(self, member, &layout->owner, owner->mirror) &&
         (!signature || set(self, member, &layout->signature, string_intern_text(self, signature))))
@@ -191,11 +185,6 @@ Ref reflection_from_field(Thread *self, Field *field)
     return object;
 }
 
-static bool is_constructor(const Method *method)
-{
-    return strcmp(method->name, "<init>") == 0;
-}
-
 /* Sets what a Method has and a Constructor lacks. */
 static MAY_GC bool set_method_parts(Thread *self, Handle member, const Method *method)
 {
@@ -212,12 +201,12 @@ Ref reflection_from_method(Thread *self, Method *method)
 {
     HANDLE_SCOPE(self);
     Class *owner = method->owner;
-    MemberLayout *layout = is_constructor(method) ? &constructor_layout : &method_layout;
+    MemberLayout *layout = method_is_constructor(method) ? &constructor_layout : &method_layout;
     Attributes attributes = attributes_of_method(method);
     Handle member = new_member(self, layout, owner, attributes);
     bool complete = !exception_pending(self) &&
                     set(self, member, &layout->parameter_types,
-                        reflection_parameter_types(self, owner->loader, method->descriptor)) &&
+                        parameter_types(self, owner->loader, method->descriptor)) &&
                     (layout == &constructor_layout || set_method_parts(self, member, method)) &&
                     set(self, member, &layout->exception_types, exception_types(self, method)) &&
                     set(self, member, &layout->parameter_annotations,
@@ -260,7 +249,7 @@ static bool is_listed(const Class *cls, uint32_t index, const MemberLayout *kind
         return (cls->fields[index].access & required) == required;
     const Method *method = &cls->methods[index];
     return (method->access & required) == required &&
-           (kind == &method_layout ? method->name[0] != '<' : is_constructor(method));
+           (kind == &method_layout ? method->name[0] != '<' : method_is_constructor(method));
 }
 
 /* The members come in the order of the class file. Injected fields are not in it. */
@@ -360,8 +349,7 @@ static MAY_GC Ref new_parameter(Thread *self, Handle executable, uint32_t index,
     if (declared.name_index &&
         reflection_check_constant(self, image, declared.name_index, 1U << CONSTANT_UTF8))
         name = handle_new(self, string_from_text(self, image_utf8(image, declared.name_index)));
-    Class *cls = exception_pending(self) ? NULL : known_initialized(self, &parameter_class);
-    Ref parameter = cls ? gc_new_instance(self, cls) : REF_NULL;
+    Ref parameter = exception_pending(self) ? REF_NULL : known_new(self, &parameter_class);
     if (ref_is_null(parameter))
         return REF_NULL;
 

@@ -39,7 +39,7 @@ static MAY_GC bool reject(Thread *self, const char *message)
 
 static bool convert(Ref argument, const Class *type, Slot *slot)
 {
-    if (type->flags & CLASS_PRIMITIVE)
+    if (class_is_primitive(type))
         return reflection_widen(slot, value_unbox(argument, slot), type->element_type);
     *slot = slot_of_ref(argument);
     return ref_is_null(argument) || class_is_subtype(object_class(argument), type);
@@ -62,7 +62,7 @@ static MAY_GC bool unpack(Thread *self, Ref executable, Ref arguments, Slot *slo
             exception_throw_bare(self, LANG(IllegalArgumentException));
             return false;
         }
-        if ((type->flags & CLASS_PRIMITIVE) && type_slots(type->element_type) == 2)
+        if (class_is_primitive(type) && type_slots(type->element_type) == 2)
             *slots++ = SLOT_ZERO;
     }
     return true;

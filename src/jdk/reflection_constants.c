@@ -50,8 +50,7 @@ JVM_EXPORT jobject JVM_GetClassConstantPool(JNIEnv *env, jclass mirror)
     JNI_ENTER(env);
     if (!jni_class(mirror)->image)
         return NULL;
-    Class *cls = known_initialized(self, &wrapper_class);
-    Ref wrapper = cls ? gc_new_instance(self, cls) : REF_NULL;
+    Ref wrapper = known_new(self, &wrapper_class);
     if (!ref_is_null(wrapper))
         known_set_ref(wrapper, &pool, jni_ref(mirror));
     return jni_local(self, wrapper);

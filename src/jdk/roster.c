@@ -6,19 +6,19 @@
 static int compare_ids(const void *a, const void *b)
 {
     int64_t left = ((const RosterEntry *)a)->id, right = ((const RosterEntry *)b)->id;
-    return (left > right) - (left < right);
+    return ORDER_OF(left, right);
 }
 
 Roster roster_open(Thread *self)
 {
-    threads_start_deferred(self);
+    threads_start_deferred();
     safepoint_begin(self);
     Roster roster = {0};
     for (Thread *thread = threads_first(); thread; thread = thread->next) {
         if (!ref_is_null(thread->object))
             VECTOR_PUSH(&roster, (RosterEntry){jdk_thread_id(thread->object), thread});
     }
-    qsort(roster.items, roster.count, sizeof(RosterEntry), compare_ids);
+    VECTOR_SORT(&roster, compare_ids);
     return roster;
 }
 

@@ -16,7 +16,7 @@
 #include "runtime/stack_walk.h"
 #include "runtime/threads.h"
 
-enum { SHORTEST_PAUSE_NS = 10 * 1000, LONGEST_PAUSE_NS = 1000 * 1000 };
+enum { SHORTEST_PAUSE_NS = 10 * 1000, LONGEST_PAUSE_NS = NS_PER_MS };
 
 typedef struct {
     RefVisitor visitor;

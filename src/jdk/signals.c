@@ -4,10 +4,10 @@
  * signal comes. Only then does it join the VM as "Signal Dispatcher".
  */
 #include <errno.h>
-#include <pthread.h>
 #include <signal.h>
 #include <unistd.h>
 
+#include "base/os.h"
 #include "jdk/natives.h"
 #include "jdk/threads.h"
 #include "jni/entry.h"
@@ -83,7 +83,7 @@ static Thread *join_vm(void)
 
 static _Noreturn void *listen_for_signals(UNUSED void *argument)
 {
-    futex_wait(&arrivals, 0, deadline_after(ANNOUNCE_AFTER_MS, 1000 * 1000));
+    futex_wait(&arrivals, 0, deadline_after(ANNOUNCE_AFTER_MS, NS_PER_MS));
     service_announce();
 
     Thread *self = NULL;
@@ -106,12 +106,7 @@ static bool ensure_listener(void)
     if (started)
         return true;
 
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, LISTENER_STACK_SIZE);
-    pthread_t id;
-    started = pthread_create(&id, &attributes, listen_for_signals, NULL) == 0;
-    pthread_attr_destroy(&attributes);
+    started = os_start_thread(listen_for_signals, NULL, LISTENER_STACK_SIZE);
     if (started && !options.reduce_signals)
         install(SIGQUIT, on_signal);
     return started;
@@ -204,7 +199,7 @@ JVM_EXPORT jint JVM_FindSignal(const char *name)
         NAMED(URG),  NAMED(XCPU), NAMED(XFSZ), NAMED(VTALRM), NAMED(PROF),   NAMED(WINCH),
         NAMED(IO),   NAMED(POLL), NAMED(PWR),  NAMED(SYS),
     };
-    if (strncmp(name, "SIG", strlen("SIG")) == 0)
+    if (starts_with(name, "SIG"))
         name += strlen("SIG");
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         if (strcmp(name, signals[i].name) == 0)

@@ -27,8 +27,7 @@ enum { METHOD_BITS = 0xffffff };
 
 MAY_GC static Ref new_resolved_name(Thread *self, Method *method)
 {
-    const Class *cls = known_initialized(self, &resolved_class);
-    Ref name = cls ? gc_new_instance(self, cls) : REF_NULL;
+    Ref name = known_new(self, &resolved_class);
     if (!ref_is_null(name)) {
         known_set_ref(name, &resolved_holder, method->owner->mirror);
         KNOWN(Meta32, name, resolved_method) = meta_pack(method);
@@ -64,7 +63,7 @@ bool stack_frame_store(Thread *self, Handle buffer, int32_t index, Activation at
     return !ref_is_null(subject);
 }
 
-const Method *stack_frame_method(Ref frame)
+Method *stack_frame_method(Ref frame)
 {
     if (known_field_exists(&frame_member))
         return member_name_method(KNOWN(Ref, frame, frame_member));

@@ -12,5 +12,5 @@
 MAY_GC bool stack_frame_store(Thread *self, Handle buffer, int32_t index, Activation at);
 
 /* What a StackFrameInfo was given. */
-const Method *stack_frame_method(Ref frame);
+Method *stack_frame_method(Ref frame);
 uint32_t stack_frame_bci(Ref frame);

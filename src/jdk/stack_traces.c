@@ -17,8 +17,6 @@
 #include "runtime/strings.h"
 #include "verify/null_message.h"
 
-enum { LINE_NATIVE = -2 };
-
 KNOWN_CLASS(element_class, LANG(StackTraceElement));
 KNOWN_FIELD(element_mirror, LANG(StackTraceElement), "declaringClassObject");
 KNOWN_FIELD(element_loader_name, LANG(StackTraceElement), "classLoaderName");
@@ -30,7 +28,6 @@ KNOWN_FIELD(element_file_name, LANG(StackTraceElement), "fileName");
 KNOWN_FIELD(element_line, LANG(StackTraceElement), "lineNumber");
 KNOWN_FIELD(mirror_name, LANG(Class), "name");
 KNOWN_FIELD(loader_name, LANG(ClassLoader), "name");
-KNOWN_FIELD(throwable_backtrace, LANG(Throwable), "backtrace");
 
 /* ---- One element ---- */
 
@@ -64,9 +61,10 @@ MAY_GC static bool set_class(Thread *self, Handle element, Class *cls)
            set_text(self, element, &element_file_name, image_source_file(cls->image));
 }
 
-MAY_GC static bool element_fill(Thread *self, Handle element, const Method *method, int32_t line)
+MAY_GC static bool element_fill(Thread *self, Handle element, Activation at)
 {
-    KNOWN(int32_t, handle_get(element), element_line) = line;
+    const Method *method = at.method;
+    KNOWN(int32_t, handle_get(element), element_line) = activation_line(at);
     return set_class(self, element, method->owner) &&
            set_text(self, element, &element_method_name, method->name);
 }
@@ -74,12 +72,8 @@ MAY_GC static bool element_fill(Thread *self, Handle element, const Method *meth
 JVM_EXPORT void JVM_InitStackTraceElement(JNIEnv *env, jobject element, jobject frame)
 {
     JNI_ENTER(env);
-    const Method *method = stack_frame_method(jni_ref(frame));
-    uint32_t bci = stack_frame_bci(jni_ref(frame));
-    int32_t line = LINE_NATIVE;
-    if (!(method->access & ACC_NATIVE))
-        line = image_line_number(method->owner->image, method->info, bci);
-    element_fill(self, jni_handle(element), method, line);
+    Method *method = stack_frame_method(jni_ref(frame));
+    element_fill(self, jni_handle(element), (Activation){method, stack_frame_bci(jni_ref(frame))});
 }
 
 /* ---- Throwable ---- */
@@ -106,7 +100,7 @@ JVM_EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray element
     }
     Handle backtrace = jni_handle(source);
     if (class_is_subtype(object_class(jni_ref(source)), vm->throwable_class))
-        backtrace = handle_new(self, KNOWN(Ref, jni_ref(source), throwable_backtrace));
+        backtrace = handle_new(self, backtrace_of(jni_ref(source)));
     int32_t depth = backtrace_depth(handle_get(backtrace));
     if (depth != array_length(jni_ref(elements))) {
         exception_throw_bare(self, LANG(IndexOutOfBoundsException));
@@ -116,7 +110,7 @@ JVM_EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray element
         HANDLE_SCOPE(self);
         Activation at = backtrace_at(handle_get(backtrace), i);
         Handle element = handle_new(self, ARRAY_DATA(Ref, jni_ref(elements))[i]);
-        if (!element_fill(self, element, at.method, activation_line(at)))
+        if (!element_fill(self, element, at))
             return;
     }
 }
@@ -124,7 +118,7 @@ JVM_EXPORT void JVM_InitStackTraceElementArray(JNIEnv *env, jobjectArray element
 JVM_EXPORT jstring JVM_GetExtendedNPEMessage(JNIEnv *env, jthrowable throwable)
 {
     JNI_ENTER(env);
-    Ref backtrace = KNOWN(Ref, jni_ref(throwable), throwable_backtrace);
+    Ref backtrace = backtrace_of(jni_ref(throwable));
     if (!options.null_messages || backtrace_depth(backtrace) == 0 || backtrace_hides_top(backtrace))
         return NULL;
     Activation top = backtrace_at(backtrace, 0);
@@ -170,7 +164,7 @@ Ref stack_copy_elements(Thread *self, const StackCopy *stack)
     for (uint32_t i = 0; i < stack->count; i++) {
         Activation at = stack->items[i];
         *element.slot = gc_new_instance(self, cls);
-        if (exception_pending(self) || !element_fill(self, element, at.method, activation_line(at)))
+        if (exception_pending(self) || !element_fill(self, element, at))
             return REF_NULL;
         array_store_ref(handle_get(elements), (int32_t)i, handle_get(element));
     }
@@ -190,11 +184,11 @@ JVM_EXPORT jobjectArray JVM_DumpThreads(JNIEnv *env, UNUSED jclass cls, jobjectA
         StackCopy stack;
         bool alive;
     } *dumps = xcalloc((size_t)count + 1, sizeof *dumps);
-    threads_start_deferred(self);
+    threads_start_deferred();
     safepoint_begin(self);
     for (int32_t i = 0; i < count; i++) {
         Ref object = ARRAY_DATA(Ref, jni_ref(threads))[i];
-        const Thread *thread = ref_is_null(object) ? NULL : jdk_thread_of(self, object);
+        const Thread *thread = ref_is_null(object) ? NULL : jdk_thread_of(object);
         dumps[i].alive = thread != NULL;
         if (thread)
             dumps[i].stack = stack_copy(self, stack_walk_carrier(thread), UINT32_MAX);

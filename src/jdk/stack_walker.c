@@ -7,6 +7,7 @@
 #include "jdk/live_frames.h"
 #include "jdk/natives.h"
 #include "jdk/stack_frames.h"
+#include "model/intrinsics.h"
 #include "runtime/call.h"
 #include "runtime/continuations.h"
 #include "runtime/exceptions.h"
@@ -148,20 +149,20 @@ MAY_GC static Slot walk(Thread *self, Handle walker, int64_t mode, int32_t skip,
 
 #define CONTINUATION "Ljdk/internal/vm/ContinuationScope;Ljdk/internal/vm/Continuation;"
 #define BATCH "II[Ljava/lang/Object;"
-#define OBJECT "Ljava/lang/Object;"
 
-VM_NATIVE(walk_thread, ABSTRACT_WALKER, "callStackWalk", "(JI" BATCH ")" OBJECT)
+VM_NATIVE(walk_thread, ABSTRACT_WALKER, "callStackWalk", "(JI" BATCH ")" OBJECT_TYPE)
 {
     return walk(self, ARG_HANDLE(0), ARG(1).j, ARG(3).i, (Extent){0}, BATCH_AT(4));
 }
 
 VM_NATIVE(walk_with_long_mode, ABSTRACT_WALKER, "callStackWalk",
-          "(JI" CONTINUATION BATCH ")" OBJECT)
+          "(JI" CONTINUATION BATCH ")" OBJECT_TYPE)
 {
     return walk(self, ARG_HANDLE(0), ARG(1).j, ARG(3).i, EXTENT_AT(4), BATCH_AT(6));
 }
 
-VM_NATIVE(walk_with_int_mode, ABSTRACT_WALKER, "callStackWalk", "(II" CONTINUATION BATCH ")" OBJECT)
+VM_NATIVE(walk_with_int_mode, ABSTRACT_WALKER, "callStackWalk",
+          "(II" CONTINUATION BATCH ")" OBJECT_TYPE)
 {
     return walk(self, ARG_HANDLE(0), ARG(1).i, ARG(2).i, EXTENT_AT(3), BATCH_AT(5));
 }

@@ -8,11 +8,9 @@
 
 #include <jni.h>
 
-enum { NANOS_PER_MILLI = 1000 * 1000, NANOS_PER_SECOND = 1000 * NANOS_PER_MILLI };
-
 JVM_EXPORT jlong JVM_CurrentTimeMillis(UNUSED JNIEnv *env, UNUSED jclass system)
 {
-    return clock_realtime_ns() / NANOS_PER_MILLI;
+    return clock_realtime_ns() / NS_PER_MS;
 }
 
 JVM_EXPORT jlong JVM_NanoTime(UNUSED JNIEnv *env, UNUSED jclass system)
@@ -26,10 +24,10 @@ JVM_EXPORT jlong JVM_GetNanoTimeAdjustment(UNUSED JNIEnv *env, UNUSED jclass cls
 {
     const int64_t limit = (int64_t)1 << 32;
     int64_t now = clock_realtime_ns();
-    int64_t seconds = now / NANOS_PER_SECOND - offset;
+    int64_t seconds = now / NS_PER_SECOND - offset;
     if (seconds >= limit || seconds <= -limit)
         return -1;
-    return seconds * NANOS_PER_SECOND + now % NANOS_PER_SECOND;
+    return seconds * NS_PER_SECOND + now % NS_PER_SECOND;
 }
 
 JVM_EXPORT jint JVM_ActiveProcessorCount(void)

@@ -347,10 +347,7 @@ static bool launch(Ref object)
 
 static bool is_instance_of(Ref object, const char *boot_class)
 {
-    if (ref_is_null(object))
-        return false;
-    const Class *cls = object_class(object);
-    return cls->loader == vm->boot_loader && strcmp(cls->name, boot_class) == 0;
+    return !ref_is_null(object) && class_is_boot(object_class(object), boot_class);
 }
 
 /* If the thread serves references, returns what it would show while idle; otherwise NEW. */
@@ -409,7 +406,7 @@ void threads_hold_deferred(bool held)
 }
 
 /* One that cannot be started now stays deferred, for the next occasion. */
-void threads_start_deferred(UNUSED Thread *self)
+void threads_start_deferred(void)
 {
     LibraryThreads *threads = library();
     if (!threads || !LOAD_ACQUIRE(&threads->deferred_count) || LOAD_RELAXED(&deferred_are_held))
@@ -426,10 +423,10 @@ void threads_start_deferred(UNUSED Thread *self)
 
 /* ---- Looking at threads ---- */
 
-Thread *jdk_thread_of(Thread *self, Ref object)
+Thread *jdk_thread_of(Ref object)
 {
     if (eetop_of(object) == EETOP_DEFERRED)
-        threads_start_deferred(self);
+        threads_start_deferred();
     uintptr_t eetop = eetop_of(object);
     return eetop == EETOP_DEFERRED ? NULL : (Thread *)eetop;
 }
@@ -439,7 +436,7 @@ Ref jdk_all_threads(Thread *self)
     const Class *array_class = link_array_class(self, known_class(self, &thread_class));
     if (!array_class)
         return REF_NULL;
-    threads_start_deferred(self);
+    threads_start_deferred();
 
     HANDLE_SCOPE(self);
     VECTOR(Handle) found = {0};

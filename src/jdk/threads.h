@@ -32,14 +32,14 @@ Handle jdk_system_thread_group(void);
 
 /* Really starts the deferred threads; cheap if there are none. It runs no Java code, cannot collect
  * and never throws. Call it when references are pending, and before looking at all threads. */
-void threads_start_deferred(Thread *self);
+void threads_start_deferred(void);
 
 /* While `held`, threads_start_deferred does nothing. For making a snapshot. */
 void threads_hold_deferred(bool held);
 
 /* The record of a Thread object, or NULL unless it is alive. A deferred thread is started. The
  * record is that thread's only while the caller holds a safepoint. */
-Thread *jdk_thread_of(Thread *self, Ref object);
+Thread *jdk_thread_of(Ref object);
 
 /* Returns a Thread[] of the live threads. */
 MAY_GC Ref jdk_all_threads(Thread *self);

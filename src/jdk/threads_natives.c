@@ -10,8 +10,6 @@
 #include "runtime/strings.h"
 #include "runtime/thread_control.h"
 
-enum { NS_PER_MILLISECOND = 1000 * 1000 };
-
 /* ---- Object ---- */
 
 VM_NATIVE(object_wait, LANG(Object), "wait", "(J)V")
@@ -59,19 +57,19 @@ VM_NATIVE(unsafe_park, "jdk/internal/misc/Unsafe", "park", "(ZJ)V")
 {
     bool absolute = ARG(1).i;
     int64_t time = ARG(2).j;
-    int64_t now = absolute ? clock_realtime_ns() / NS_PER_MILLISECOND : 0;
+    int64_t now = absolute ? clock_realtime_ns() / NS_PER_MS : 0;
     if (!absolute && time == 0)
         thread_park(self, NO_DEADLINE);
     else if (time <= now)
         thread_park(self, 0);
     else
-        thread_park(self, deadline_after(time - now, absolute ? NS_PER_MILLISECOND : 1));
+        thread_park(self, deadline_after(time - now, absolute ? NS_PER_MS : 1));
     return SLOT_ZERO;
 }
 
 VM_NATIVE(unsafe_unpark, "jdk/internal/misc/Unsafe", "unpark", "(Ljava/lang/Object;)V")
 {
-    Thread *thread = ref_is_null(ARG(1).ref) ? NULL : jdk_thread_of(self, ARG(1).ref);
+    Thread *thread = ref_is_null(ARG(1).ref) ? NULL : jdk_thread_of(ARG(1).ref);
     if (thread)
         thread_unpark(thread);
     return SLOT_ZERO;
@@ -134,7 +132,7 @@ MAY_GC static void sleep_for(Thread *self, int64_t time, int64_t ns_per_unit)
 /* JVM_Sleep has taken either unit, so only the method's name tells which. */
 VM_NATIVE(sleep_milliseconds, LANG(Thread), "sleep", "(J)V")
 {
-    sleep_for(self, ARG(0).j, NS_PER_MILLISECOND);
+    sleep_for(self, ARG(0).j, NS_PER_MS);
     return SLOT_ZERO;
 }
 
@@ -151,7 +149,7 @@ JVM_SUPERSEDED(JVM_SleepNanos)
 JVM_EXPORT void JVM_Interrupt(JNIEnv *env, jobject object)
 {
     JNI_ENTER(env);
-    Thread *thread = jdk_thread_of(self, jni_ref(object));
+    Thread *thread = jdk_thread_of(jni_ref(object));
     if (thread)
         thread_interrupt(thread);
 }
@@ -187,7 +185,7 @@ JVM_EXPORT void JVM_StopThread(JNIEnv *env, jobject object, jobject throwable)
         return;
     }
     safepoint_begin(self);
-    Thread *thread = jdk_thread_of(self, jni_ref(object));
+    Thread *thread = jdk_thread_of(jni_ref(object));
     if (thread)
         thread_order_stop(thread, jni_ref(throwable));
     safepoint_end(self);
@@ -199,7 +197,7 @@ MAY_GC static void await_suspension(Thread *self, jobject object, const Thread *
     enum { LOOK_AGAIN_NS = 100 * 1000 };
     do
         thread_block(self, thread_ticket(self), deadline_after(1, LOOK_AGAIN_NS));
-    while (jdk_thread_of(self, jni_ref(object)) == thread && thread->suspended &&
+    while (jdk_thread_of(jni_ref(object)) == thread && thread->suspended &&
            (LOAD_ACQUIRE(&thread->state) == THREAD_RUNNING || safepoint_holds_threads()));
 }
 
@@ -207,7 +205,7 @@ JVM_EXPORT void JVM_SuspendThread(JNIEnv *env, jobject object)
 {
     JNI_ENTER(env);
     safepoint_begin(self);
-    Thread *thread = jdk_thread_of(self, jni_ref(object));
+    Thread *thread = jdk_thread_of(jni_ref(object));
     if (thread)
         thread_order_suspension(thread);
     safepoint_end(self);
@@ -219,7 +217,7 @@ JVM_EXPORT void JVM_ResumeThread(JNIEnv *env, jobject object)
 {
     JNI_ENTER(env);
     safepoint_begin(self);
-    Thread *thread = jdk_thread_of(self, jni_ref(object));
+    Thread *thread = jdk_thread_of(jni_ref(object));
     if (thread)
         thread_resume(thread);
     safepoint_end(self);

@@ -3,6 +3,7 @@
 #include "gc/allocate.h"
 #include "jdk/management_locks.h"
 #include "jdk/natives.h"
+#include "jdk/object_arrays.h"
 #include "jdk/stack_traces.h"
 #include "jdk/threads.h"
 #include "jni/entry.h"
@@ -91,7 +92,7 @@ static Sighting look_unmounted(Thread *self, Ref object)
 static Sighting look_while_stopped(Thread *self, Ref object)
 {
     if (!jdk_thread_is_virtual(object)) {
-        const Thread *thread = jdk_thread_of(self, object);
+        const Thread *thread = jdk_thread_of(object);
         return thread ? sighting_of(self, stack_walk_carrier(thread), locks_of_carrier(thread))
                       : (Sighting){0};
     }
@@ -113,7 +114,7 @@ MAY_GC static Sighting look_at(Thread *self, Handle object)
     Sighting sighting = look_unmounted(self, handle_get(object));
     if (sighting.found)
         return sighting;
-    threads_start_deferred(self);
+    threads_start_deferred();
     safepoint_begin(self);
     sighting = look_while_stopped(self, handle_get(object));
     safepoint_end(self);
@@ -142,10 +143,9 @@ MAY_GC static ThreadActivity activity_of(Thread *self, Handle object)
 MAY_GC static Ref new_lock_array(Thread *self, const HeldLocks *locks)
 {
     Class *cls = known_initialized(self, &lock_class);
-    const Class *array_class = cls ? link_array_class(self, cls) : NULL;
-    if (!array_class)
+    if (!cls)
         return REF_NULL;
-    Handle array = handle_new(self, gc_new_array(self, array_class, (int32_t)locks->count));
+    Handle array = handle_new(self, object_array_new(self, cls, locks->count));
     for (uint32_t i = 0; i < locks->count && !exception_pending(self); i++) {
         Ref lock = gc_new_instance(self, cls);
         if (ref_is_null(lock))

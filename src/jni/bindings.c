@@ -135,7 +135,7 @@ static void *find_registered(const Method *method)
 static void log_if_initializer(Method *method)
 {
     if (!is_boot_method(method) || !method_is_static(method) || method->argument_slots > 0 ||
-        strncmp(method->name, "init", strlen("init")) != 0)
+        !starts_with(method->name, "init"))
         return;
     MUTEX_GUARD(&binding_lock);
     VECTOR_FOR_EACH(logged, &vm->jni->initializers) {
@@ -169,7 +169,7 @@ static const char *without_prefix(const char *name)
 {
     for (const Tool *tool = jvmti_tools(); tool; tool = tool->next)
         for (char **prefix = LOAD_ACQUIRE(&tool->native_prefixes); prefix && *prefix; prefix++)
-            if (**prefix && strncmp(name, *prefix, strlen(*prefix)) == 0)
+            if (**prefix && starts_with(name, *prefix))
                 return name + strlen(*prefix);
     return NULL;
 }

@@ -11,7 +11,6 @@
 #define NATIVE_LIBRARIES "jdk/internal/loader/NativeLibraries"
 
 KNOWN_METHOD(library_owner, NATIVE_LIBRARIES, "getFromClass", "()Ljava/lang/Class;");
-KNOWN_METHOD(system_loader, LANG(ClassLoader), "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
 KNOWN_FIELD(mirror_module, LANG(Class), "module");
 
 /* The loader of the running native method's class; within JNI_OnLoad, that of the class which asked
@@ -19,15 +18,11 @@ KNOWN_FIELD(mirror_module, LANG(Class), "module");
 MAY_GC static Loader *context_loader(Thread *self)
 {
     StackWalk walk = stack_walk(self);
-    if (!stack_walk_next(&walk)) {
-        if (!vm->booted)
-            return vm->boot_loader;
-        Ref loader = call_java(self, known_method(self, &system_loader)).ref;
-        return exception_pending(self) ? NULL : loader_of(loader);
-    }
+    if (!stack_walk_next(&walk))
+        return vm->booted ? loader_system(self) : vm->boot_loader;
 
     const Class *caller = walk.at.method->owner;
-    if (caller->loader == vm->boot_loader && strcmp(caller->name, NATIVE_LIBRARIES) == 0) {
+    if (class_is_boot(caller, NATIVE_LIBRARIES)) {
         Ref mirror = call_java(self, known_method(self, &library_owner)).ref;
         if (exception_pending(self))
             return NULL;
@@ -40,10 +35,7 @@ MAY_GC static Loader *context_loader(Thread *self)
 MAY_GC static Class *find_class(Thread *self, const char *name)
 {
     /* Only the boot loader defines these, so there is no need to run Java to be told so. */
-    static const char core_prefix[] = "java/lang/";
-    Class *cls = NULL;
-    if (strncmp(name, core_prefix, sizeof core_prefix - 1) == 0)
-        cls = link_loaded_boot_class(name);
+    Class *cls = starts_with(name, "java/lang/") ? link_loaded_boot_class(name) : NULL;
     if (cls)
         return cls;
 
@@ -94,10 +86,7 @@ static jclass GetSuperclass(JNIEnv *env, jclass subclass)
 static jboolean IsAssignableFrom(JNIEnv *env, jclass from, jclass to)
 {
     JNI_ENTER(env);
-    const Class *source = jni_class(from), *target = jni_class(to);
-    if ((source->flags | target->flags) & CLASS_PRIMITIVE)
-        return source == target;
-    return class_is_subtype(source, target);
+    return class_is_subtype(jni_class(from), jni_class(to));
 }
 
 static jobject GetModule(JNIEnv *env, jclass cls)
@@ -129,7 +118,7 @@ static jmethodID method_id(JNIEnv *env, jclass owner, const char *name, const ch
         return NULL;
     name = name ? name : "<init>";
     Method *method = class_declared_method(cls, name, descriptor);
-    if (!method && name[0] != '<' && !(cls->flags & CLASS_PRIMITIVE))
+    if (!method && name[0] != '<' && !class_is_primitive(cls))
         method = resolve_method_in(self, NULL, cls, name, descriptor,
                                    is_static ? OP_invokestatic : OP_invokevirtual);
     if (method && method_is_static(method) == is_static)

@@ -12,8 +12,6 @@
 #include "runtime/strings.h"
 #include "runtime/threads.h"
 
-KNOWN_METHOD(system_loader, LANG(ClassLoader), "getSystemClassLoader", "()Ljava/lang/ClassLoader;");
-
 typedef struct {
     Thread *self;
 } ToolEntry;
@@ -140,7 +138,6 @@ static jvmtiError error_of_exception(Thread *self)
 /* An empty `file` asks for a retransformation. */
 MAY_GC static jvmtiError prepare(Thread *self, Class *cls, Bytes file, Class **version)
 {
-    KNOWN_FIELD(domain, LANG(Class), "protectionDomain");
     static const jvmtiError errors[] = {
         [REDEFINE_OK] = JVMTI_ERROR_NONE,
         [REDEFINE_UNMODIFIABLE] = JVMTI_ERROR_UNMODIFIABLE_CLASS,
@@ -164,7 +161,7 @@ MAY_GC static jvmtiError prepare(Thread *self, Class *cls, Bytes file, Class **v
     HANDLE_SCOPE(self);
     SCRATCH_ARENA(arena);
     Subject subject = {&arena, cls->loader, cls, cls->name,
-                       handle_new(self, KNOWN(Ref, cls->mirror, domain))};
+                       handle_new(self, class_protection_domain(cls))};
     Transformed new =
         transform(self, &subject, file.data ? file : redefine_source(&arena, cls), file.data);
     RedefineResult result = redefine_prepare(self, cls, new.file, new.source, version);
@@ -228,7 +225,7 @@ typedef struct {
 static void list_class(Class *cls, void *context)
 {
     Listing *listing = context;
-    if (!(cls->flags & CLASS_PRIMITIVE) &&
+    if (!class_is_primitive(cls) &&
         (!listing->initiator || link_find_loaded(listing->initiator, cls->name) == cls))
         VECTOR_PUSH(&listing->classes, jni_object(handle_new(listing->self, cls->mirror)));
 }
@@ -280,7 +277,8 @@ static jvmtiError AddToSystemClassLoaderSearch(UNUSED jvmtiEnv *env, const char 
 {
     TOOL_ENTER();
     HANDLE_SCOPE(self);
-    Handle loader = handle_new(self, call_java(self, known_method(self, &system_loader)).ref);
+    const Loader *system = loader_system(self);
+    Handle loader = system ? system->object : HANDLE_NULL;
     Handle text =
         handle_new(self, exception_pending(self) ? REF_NULL : string_from_text(self, path));
     Method *append = NULL;

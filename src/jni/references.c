@@ -87,8 +87,7 @@ static jobject add_to_table(JNIEnv *env, HandleTable table, jobject object)
 static void remove_from_table(JNIEnv *env, HandleTable table, jobject object)
 {
     JNI_ENTER(env);
-    if (object)
-        handle_table_remove(table, jni_handle(object));
+    handle_table_remove(table, jni_handle(object));
 }
 
 static jobject NewGlobalRef(JNIEnv *env, jobject object)

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/jdk_release.h"
+#include "base/text.h"
 #include "launcher/path.h"
 
 #include <dirent.h>
@@ -120,8 +121,7 @@ static void prune(const char *root)
     DIR *entries = opendir(root);
     for (const struct dirent *entry; entries && (entry = readdir(entries));) {
         char overlay[PATH_MAX];
-        if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0 &&
-            path_join(overlay, root, entry->d_name) &&
+        if (starts_with(entry->d_name, PREFIX) && path_join(overlay, root, entry->d_name) &&
             (is_dangling(overlay, OVERLAY_JDK_LINK) || is_dangling(overlay, "lib/server")))
             nftw(overlay, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
     }

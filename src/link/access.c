@@ -1,15 +1,15 @@
 #include "link/access.h"
 
 #include "classfile/attributes.h"
+#include "link/classes.h"
 #include "link/modules.h"
 #include "link/resolve.h"
 #include "link/state.h"
+#include "model/upcalls.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 
-KNOWN_FIELD(mirror_domain, LANG(Class), "protectionDomain");
 KNOWN_FIELD(security_manager, LANG(System), "security");
-KNOWN_CLASS(system_class, LANG(System));
 KNOWN_METHOD(check_package, LANG(ClassLoader), "checkPackageAccess",
              "(Ljava/lang/Class;Ljava/security/ProtectionDomain;)V");
 
@@ -56,11 +56,8 @@ char *access_explain_modules(const Class *from, const Class *cls)
 
 static bool lists_as_member(const Class *host, const Class *cls)
 {
-    IndexList members = host->image ? image_nest_members(host->image) : (IndexList){0};
-    for (uint32_t i = 0; i < members.count; i++)
-        if (strcmp(image_class_name(host->image, index_list_at(members, i)), cls->name) == 0)
-            return true;
-    return false;
+    return host->image &&
+           image_lists_class(host->image, image_nest_members(host->image), cls->name);
 }
 
 Class *access_nest_host(Thread *self, Class *cls)
@@ -128,17 +125,17 @@ bool access_member_allowed(Thread *self, Class *from, const Class *named, Class 
            class_is_subtype(from, named);
 }
 
-MAY_GC static bool has_security_manager(Thread *self)
+bool access_has_security_manager(void)
 {
     return known_field_exists(&security_manager) &&
-           !ref_is_null(KNOWN(Ref, known_class(self, &system_class)->mirror, security_manager));
+           !ref_is_null(KNOWN(Ref, link_loaded_boot_class(LANG(System))->mirror, security_manager));
 }
 
 bool access_check_package(Thread *self, const Loader *loader, Handle domain, const Class *cls)
 {
     const Class *bottom = class_bottom(cls);
     if (loader->host == vm->boot_loader || ref_is_null(handle_get(domain)) || !bottom->image ||
-        !has_security_manager(self))
+        !access_has_security_manager())
         return true;
     HANDLE_SCOPE(self);
     Handle object = handle_new(self, handle_get(loader->host->object));
@@ -153,6 +150,27 @@ bool access_check_package_from(Thread *self, const Loader *loader, const Class *
     if (!cls || loader->host == vm->boot_loader)
         return cls;
     HANDLE_SCOPE(self);
-    Handle domain = handle_new(self, KNOWN(Ref, from->mirror, mirror_domain));
+    Handle domain = handle_new(self, class_protection_domain(from));
     return access_check_package(self, loader, domain, cls);
+}
+
+static COLD bool throw_inaccessible(Thread *self, const Class *from, const Class *cls)
+{
+    if (cls->access & ACC_PUBLIC) {
+        AUTO_FREE char *reason = access_explain_modules(from, cls);
+        exception_throw(self, LANG(IllegalAccessError), "%s", reason);
+        return false;
+    }
+    CLASS_NAME(name, cls);
+    CLASS_NAME(from_name, from);
+    AUTO_FREE char *places = loader_describe_pair(cls, from);
+    exception_throw(self, LANG(IllegalAccessError), "failed to access class %s from class %s (%s)",
+                    name, from_name, places);
+    return false;
+}
+
+bool access_check_class(Thread *self, const Class *from, const Class *cls)
+{
+    return access_check_package_from(self, from->loader, from, cls) &&
+           (access_class_allowed(from, cls) || throw_inaccessible(self, from, class_bottom(cls)));
 }

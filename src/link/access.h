@@ -24,6 +24,8 @@ char *access_explain_modules(const Class *from, const Class *cls);
 MAY_GC bool access_member_allowed(Thread *self, Class *from, const Class *named, Class *owner,
                                   uint16_t access);
 
+bool access_has_security_manager(void);
+
 /* Lets a security manager, if there is one, refuse `cls` to code of a protection domain that has
  * asked `loader` for it. False if it has thrown. */
 MAY_GC bool access_check_package(Thread *self, const Loader *loader, Handle domain,
@@ -32,3 +34,6 @@ MAY_GC bool access_check_package(Thread *self, const Loader *loader, Handle doma
 /* Likewise, for the domain of `from`. A NULL `cls` is a search that has already thrown. */
 MAY_GC bool access_check_package_from(Thread *self, const Loader *loader, const Class *from,
                                       const Class *cls);
+
+/* Both checks of a class that `from` names (JVMS 5.4.3.1). `cls` may be NULL likewise. */
+MAY_GC bool access_check_class(Thread *self, const Class *from, const Class *cls);

@@ -7,12 +7,10 @@ KNOWN_FIELD(mirror_component, "java/lang/Class", "componentType");
 
 static const char *array_name(const Class *element)
 {
-    AUTO_FREE char *name = NULL;
-    if (element->flags & CLASS_PRIMITIVE)
-        name = text_format("[%c", type_descriptor_char(element->element_type));
-    else
-        name = text_format(class_is_array(element) ? "[%s" : "[L%s;", element->name);
-    return loader_copy_text(element->loader, name);
+    SCOPED_TEXT(name);
+    text_append_char(&name, '[');
+    class_append_descriptor(&name, element);
+    return loader_copy_text(element->loader, text_string(&name));
 }
 
 /* The display is Object, and then an array of each class in the element's own display. */
@@ -31,14 +29,13 @@ static void build_display(Class *array)
 static Class *build(Class *element)
 {
     const Class *prototype = vm->link->array_prototype, *object = vm->object_class;
-    bool primitive = element->flags & CLASS_PRIMITIVE;
-    JavaType type = primitive ? element->element_type : TYPE_REFERENCE;
+    JavaType type = class_java_type(element);
     size_t vtable_size = object->vtable_length * sizeof(Meta32);
     Class *array = loader_alloc(element->loader, sizeof *array + vtable_size);
     *array = *prototype;
     memcpy(array->vtable, object->vtable, vtable_size);
     array->vtable_length = object->vtable_length;
-    array->shape = primitive ? SHAPE_PRIMITIVE_ARRAY : SHAPE_REFERENCE_ARRAY;
+    array->shape = type == TYPE_REFERENCE ? SHAPE_REFERENCE_ARRAY : SHAPE_PRIMITIVE_ARRAY;
     array->state = CLASS_INITIALIZED;
     array->element = element;
     array->element_type = type;

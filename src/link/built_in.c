@@ -10,6 +10,7 @@
  */
 #include "base/hash.h"
 #include "base/os.h"
+#include "link/classes.h"
 #include "link/modules.h"
 #include "link/state.h"
 #include "model/cache_upcalls.h"
@@ -26,9 +27,7 @@
 #define JAR_FILE "java/util/jar/JarFile"
 
 /* A file's times are this coarse, so a change soon after another may leave no trace. */
-#define TIME_GRAIN_NS ((int64_t)20 * 1000 * 1000)
-
-KNOWN_FIELD(mirror_domain, "java/lang/Class", "protectionDomain");
+#define TIME_GRAIN_NS ((int64_t)20 * NS_PER_MS)
 
 typedef struct {
     const Class *cls;
@@ -56,12 +55,7 @@ static bool is_available(void)
 
 static bool is_in_module_image(const Module *module)
 {
-    return module->location && strncmp(module->location, "jrt:/", strlen("jrt:/")) == 0;
-}
-
-static Ref domain_of(const Class *cls)
-{
-    return KNOWN(Ref, cls->mirror, mirror_domain);
+    return module->location && starts_with(module->location, "jrt:/");
 }
 
 /* ---- The class path ---- */
@@ -93,7 +87,7 @@ static uint64_t hash_unchanged_jar(Ref jar)
     struct stat status;
     if (fstat(descriptor_of(jar), &status) != 0)
         return 0;
-    int64_t changed = status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec;
+    int64_t changed = timespec_ns(status.st_ctim);
     int64_t grain = status.st_ctim.tv_nsec ? TIME_GRAIN_NS : 100 * TIME_GRAIN_NS;
     if (changed + grain > short_way.start_ns)
         return 0;
@@ -160,7 +154,7 @@ static uint64_t hash_path_of(const Class *cls)
     KNOWN_FIELD(domain_source, "java/security/ProtectionDomain", "codesource");
     KNOWN_FIELD(source_url, "java/security/CodeSource", "location");
     KNOWN_FIELD(source_signers, "java/security/CodeSource", "signers");
-    Ref domain = domain_of(cls);
+    Ref domain = class_protection_domain(cls);
     Ref source = ref_is_null(domain) ? REF_NULL : KNOWN(Ref, domain, domain_source);
     if (options.share == SHARE_OFF || ref_is_null(source) ||
         ref_is_null(KNOWN(Ref, source, source_url)) ||
@@ -202,7 +196,7 @@ void built_in_learn(const Class *cls)
         return;
     const Exemplar *exemplar = adopt_exemplar(cls);
     if (exemplar->path && exemplar->cls->loader == cls->loader &&
-        ref_equals(domain_of(cls), domain_of(exemplar->cls)))
+        ref_equals(class_protection_domain(cls), class_protection_domain(exemplar->cls)))
         cache_note_origin(origin_of(exemplar, cls->name), cls->image->digest);
 }
 
@@ -238,7 +232,7 @@ MAY_GC static Class *define_like_exemplar(Thread *self, Loader *loader, const ch
         .loader = loader,
         .name = name,
         .saved = exemplar->path ? cache_find_origin(origin_of(exemplar, name)) : NULL,
-        .protection_domain = handle_new(self, domain_of(exemplar->cls)),
+        .protection_domain = handle_new(self, class_protection_domain(exemplar->cls)),
     };
     return definition.saved || is_in_module_image(module) ? define_locked(self, module, &definition)
                                                           : NULL;

@@ -1,6 +1,9 @@
 #include "link/classes.h"
 
 #include "link/state.h"
+#include "runtime/known.h"
+
+KNOWN_FIELD(mirror_domain, "java/lang/Class", "protectionDomain");
 
 bool class_own_inner_entry(const Class *cls, InnerClass *entry)
 {
@@ -24,6 +27,16 @@ uint16_t class_modifiers(const Class *cls)
     if (cls == bottom)
         return access & ~ACC_SUPER;
     return (access & (ACC_PUBLIC | ACC_PROTECTED | ACC_PRIVATE)) | ACC_ABSTRACT | ACC_FINAL;
+}
+
+Ref class_protection_domain(const Class *cls)
+{
+    return KNOWN(Ref, cls->mirror, mirror_domain);
+}
+
+void class_set_protection_domain(const Class *cls, Ref domain)
+{
+    known_set_ref(cls->mirror, &mirror_domain, domain);
 }
 
 uint64_t link_loaded_count(void)

@@ -10,6 +10,10 @@ bool class_own_inner_entry(const Class *cls, InnerClass *entry);
 /* As Class.getModifiers gives them, with the InnerClasses attribute applied. */
 uint16_t class_modifiers(const Class *cls);
 
+/* The ProtectionDomain that it was defined with, or null. */
+Ref class_protection_domain(const Class *cls);
+void class_set_protection_domain(const Class *cls, Ref domain);
+
 /* Since the VM started. Array and primitive classes do not count. */
 uint64_t link_loaded_count(void);
 uint64_t link_unloaded_count(void);

@@ -66,7 +66,7 @@ char *constraints_impose(Loader *a, Loader *b, const char *descriptor)
         const char *start = at + 1;
         at = strchrnul(start, ';');
         /* Only the built-in loaders define these names, and each of them only once. */
-        if (strncmp(start, "java/", 5) == 0)
+        if (starts_with(start, "java/"))
             continue;
         char *name = text_format("%.*s", (int)(at - start), start);
         MUTEX_GUARD(&vm->link->lock);

@@ -8,6 +8,7 @@
 #include "classfile/attributes.h"
 #include "gc/limits.h"
 #include "link/access.h"
+#include "link/classes.h"
 #include "link/derivations.h"
 #include "link/dispatch.h"
 #include "link/modules.h"
@@ -21,7 +22,6 @@
 #include "runtime/monitors.h"
 
 KNOWN_METHOD(add_class, "java/lang/ClassLoader", "addClass", "(Ljava/lang/Class;)V");
-KNOWN_FIELD(mirror_domain, "java/lang/Class", "protectionDomain");
 KNOWN_FIELD(mirror_class_data, "java/lang/Class", "classData");
 
 static Transformer transformer;
@@ -48,7 +48,7 @@ static bool check_name(Thread *self, const ClassDefinition *definition, const ch
                         name);
         return false;
     }
-    if (!is_privileged(definition->loader) && strncmp(name, "java/", 5) == 0) {
+    if (!is_privileged(definition->loader) && starts_with(name, "java/")) {
         AUTO_FREE char *external = class_name_external(name);
         exception_throw(self, LANG(SecurityException), "Prohibited package name: %.*s",
                         (int)package_name_length(name), external);
@@ -107,10 +107,7 @@ static bool permits(const Class *sealed, const Class *cls)
     if (cls->package->module != sealed->package->module ||
         (!(cls->access & ACC_PUBLIC) && !access_same_package(cls, sealed)))
         return false;
-    for (uint32_t i = 0; i < permitted.count; i++)
-        if (strcmp(image_class_name(sealed->image, index_list_at(permitted, i)), cls->name) == 0)
-            return true;
-    return false;
+    return image_lists_class(sealed->image, permitted, cls->name);
 }
 
 /* Returns the message's middle, between the names of the class and of the supertype, or NULL. */
@@ -207,24 +204,17 @@ static bool load_supertypes(Thread *self, Class *draft)
     return loaded;
 }
 
-static void *copy_into(Loader *loader, const void *data, size_t size)
-{
-    return memcpy(loader_alloc(loader, size), data, size);
-}
-
 static uint16_t inherent_flags(const Class *cls)
 {
     const Class *super = cls->super;
     uint16_t flags = cls->loader->permanent ? 0 : CLASS_UNLOADABLE;
-    if (super && super->loader == vm->boot_loader && strcmp(super->name, "java/lang/Record") == 0 &&
-        (cls->access & ACC_FINAL) && image_record_components(cls->image).is_present)
+    if (super && class_is_boot(super, "java/lang/Record") && (cls->access & ACC_FINAL) &&
+        image_record_components(cls->image).is_present)
         flags |= CLASS_RECORD;
-    if (cls->loader == vm->boot_loader) {
-        if (strcmp(cls->name, "jdk/internal/reflect/MagicAccessorImpl") == 0)
-            flags |= CLASS_UNCHECKED;
-        if (strcmp(cls->name, "java/lang/Cloneable") == 0)
-            flags |= CLASS_CLONEABLE;
-    }
+    if (class_is_boot(cls, "jdk/internal/reflect/MagicAccessorImpl"))
+        flags |= CLASS_UNCHECKED;
+    if (class_is_boot(cls, "java/lang/Cloneable"))
+        flags |= CLASS_CLONEABLE;
     for (uint32_t i = 0; i < cls->interface_count; i++)
         flags |= cls->interfaces[i]->flags & CLASS_CLONEABLE;
     return flags | (super ? super->flags & CLASS_CLONEABLE : 0);
@@ -247,7 +237,7 @@ static const ClassImage *keep_image(Loader *loader, const ClassImage *image)
 {
     static Arena boot_images = {.in_metaspace = true};
     if (loader != vm->boot_loader)
-        return copy_into(loader, image, image->size);
+        return loader_copy(loader, image, image->size);
     MUTEX_GUARD(&loader->lock);
     return arena_copy(&boot_images, image, image->size);
 }
@@ -259,7 +249,7 @@ static void settle_draft(Class *draft, const ClassDefinition *definition)
     if (!definition->saved)
         draft->image = keep_image(loader, draft->image);
     draft->interfaces =
-        copy_into(loader, draft->interfaces, draft->interface_count * sizeof(Class *));
+        loader_copy(loader, draft->interfaces, draft->interface_count * sizeof(Class *));
     draft->resolved = loader_alloc(loader, draft->image->pool_count * sizeof *draft->resolved);
     if (definition->hidden) {
         AUTO_FREE char *name = text_format("%s+0x%016zx", draft->name, (size_t)draft->resolved);
@@ -302,7 +292,7 @@ static Class *build(Thread *self, Arena *scratch, Class *draft)
 static bool furnish_mirror(Thread *self, Class *cls, const ClassDefinition *definition)
 {
     if (!ref_is_null(handle_get(definition->protection_domain)))
-        known_set_ref(cls->mirror, &mirror_domain, handle_get(definition->protection_domain));
+        class_set_protection_domain(cls, handle_get(definition->protection_domain));
     if (!ref_is_null(handle_get(definition->class_data)))
         known_set_ref(cls->mirror, &mirror_class_data, handle_get(definition->class_data));
     if (definition->hidden) {

@@ -169,7 +169,7 @@ static Meta32 select_methods(Class *cls, const Class *interface, bool adds_inter
         if (selected == old)
             continue;
         if (inherited && methods == inherited)
-            methods = memcpy(loader_alloc(cls->loader, size), inherited, size);
+            methods = loader_copy(cls->loader, inherited, size);
         methods[i] = meta_pack(selected);
     }
     return meta_pack(methods);

@@ -2,6 +2,7 @@
 #include "gc/allocate.h"
 #include "link/state.h"
 #include "model/upcalls.h"
+#include "runtime/call.h"
 #include "runtime/known.h"
 #include "runtime/strings.h"
 
@@ -88,6 +89,14 @@ Loader *loader_of(Ref class_loader)
     Meta32 *record = &KNOWN(Meta32, class_loader, loader_record);
     Loader *loader = meta_unpack(LOAD_ACQUIRE(record));
     return LIKELY(loader) ? loader : create_record(class_loader, record);
+}
+
+Loader *loader_system(Thread *self)
+{
+    KNOWN_METHOD(getter, "java/lang/ClassLoader", "getSystemClassLoader",
+                 "()Ljava/lang/ClassLoader;");
+    Ref object = call_java(self, known_method(self, &getter)).ref;
+    return exception_pending(self) ? NULL : loader_of(object);
 }
 
 void loader_make_permanent(Loader *loader)

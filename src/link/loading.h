@@ -14,6 +14,9 @@ MAY_GC bool link_bootstrap(Thread *self);
 /* Returns the record of a ClassLoader, made on first use; null gives the boot loader. */
 Loader *loader_of(Ref class_loader);
 
+/* ClassLoader.getSystemClassLoader, which may be the user's. */
+MAY_GC Loader *loader_system(Thread *self);
+
 /* Marks the platform or the application loader as one that is never unloaded. */
 void loader_make_permanent(Loader *loader);
 
@@ -56,14 +59,6 @@ MAY_GC Class *link_define_found(Thread *self, const ClassDefinition *definition)
 
 /* Prints the line of -verbose:class. A NULL source stands for the class's loader. */
 COLD void link_log_class(const Class *cls, const char *source);
-
-/* Turns a binary name into its internal form, in place, and returns it. */
-static inline char *class_name_internalize(char *name)
-{
-    for (char *dot = name; (dot = strchr(dot, '.'));)
-        *dot = '/';
-    return name;
-}
 
 typedef struct {
     Bytes file;

@@ -36,7 +36,7 @@ static const struct {
 
 static bool is_core_class(const Class *cls)
 {
-    return cls->loader == vm->boot_loader && strncmp(cls->name, "java/lang/", 10) == 0;
+    return cls->loader == vm->boot_loader && starts_with(cls->name, "java/lang/");
 }
 
 static Field declared_field(const Class *cls, const FieldInfo *info)

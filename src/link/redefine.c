@@ -17,17 +17,12 @@ static const char *name_at(const ClassImage *image, IndexList list, uint32_t pos
     return image_class_name(image, index_list_at(list, position));
 }
 
-static int compare_texts(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 static const char **sorted_names(Arena *arena, const ClassImage *image, IndexList list)
 {
     const char **names = ARENA_ARRAY(arena, const char *, list.count);
     for (uint32_t i = 0; i < list.count; i++)
         names[i] = name_at(image, list, i);
-    qsort(names, list.count, sizeof *names, compare_texts);
+    qsort(names, list.count, sizeof *names, compare_strings);
     return names;
 }
 
@@ -163,7 +158,7 @@ static Class *create_version(Class *cls, const ClassImage *image, Bytes source)
     *version = *cls;
     version->identity = meta_pack(cls);
     version->vtable_length = 0;
-    version->image = memcpy(loader_alloc(cls->loader, image->size), image, image->size);
+    version->image = loader_copy(cls->loader, image, image->size);
     version->resolved = loader_alloc(cls->loader, image->pool_count * sizeof *version->resolved);
     version->resolved[image->this_class] = meta_pack(cls);
     version->source = link_keep_source(cls->loader, source);

@@ -9,11 +9,7 @@
 #include "model/intrinsics.h"
 #include "model/upcalls.h"
 #include "runtime/exceptions.h"
-#include "runtime/known.h"
 #include "runtime/strings.h"
-
-KNOWN_FIELD(throwable_message, "java/lang/Throwable", "detailMessage");
-KNOWN_FIELD(throwable_cause, "java/lang/Throwable", "cause");
 
 typedef struct {
     const char *class_name;
@@ -47,13 +43,12 @@ static COLD uint32_t capture_failure(Thread *self, Class *from, uint16_t index)
     const Class *cls = object_class(handle_get(thrown));
     while (cls->loader != vm->boot_loader)
         cls = cls->super;
-    Ref detail = KNOWN(Ref, handle_get(thrown), throwable_message);
-    AUTO_FREE char *message = ref_is_null(detail) ? NULL : string_to_text(detail);
+    AUTO_FREE char *message = exception_message(handle_get(thrown));
     Failure *failure = loader_alloc(from->loader, sizeof *failure);
     const char *text = message ? message : name_of_entry(from->image, index);
     *failure = (Failure){cls->name, loader_copy_text(from->loader, text), 0};
-    Ref cause = KNOWN(Ref, handle_get(thrown), throwable_cause);
-    if (!ref_is_null(cause) && !ref_equals(cause, handle_get(thrown)))
+    Ref cause = exception_cause(handle_get(thrown));
+    if (!ref_is_null(cause))
         failure->cause = cell_new(self, from, handle_new(self, cause));
     self->exception = handle_get(thrown);
     return meta_pack(failure) | ENTRY_FAILED;
@@ -103,33 +98,13 @@ static uint32_t resolved_entry(const Class *from, uint16_t index)
     return entry & ENTRY_TAG_MASK ? 0 : entry;
 }
 
-static COLD void throw_inaccessible(Thread *self, const Class *from, const Class *cls)
-{
-    if (cls->access & ACC_PUBLIC) {
-        AUTO_FREE char *reason = access_explain_modules(from, cls);
-        exception_throw(self, LANG(IllegalAccessError), "%s", reason);
-        return;
-    }
-    CLASS_NAME(name, cls);
-    CLASS_NAME(from_name, from);
-    AUTO_FREE char *places = loader_describe_pair(cls, from);
-    exception_throw(self, LANG(IllegalAccessError), "failed to access class %s from class %s (%s)",
-                    name, from_name, places);
-}
-
 static uint32_t find_class(Thread *self, Class *from, uint16_t index)
 {
     const char *name = image_class_name(from->image, index);
     if ((from->flags & CLASS_HIDDEN) && strcmp(name, image_name(from->image)) == 0)
         return meta_pack(from);
     Class *cls = link_load(self, from->loader, name);
-    if (!access_check_package_from(self, from->loader, from, cls))
-        return 0;
-    if (!access_class_allowed(from, cls)) {
-        throw_inaccessible(self, from, class_bottom(cls));
-        return 0;
-    }
-    return meta_pack(cls);
+    return access_check_class(self, from, cls) ? meta_pack(cls) : 0;
 }
 
 Class *resolve_class(Thread *self, Class *from, uint16_t index)
@@ -258,7 +233,7 @@ static uint32_t link_site(Thread *self, Class *from, uint16_t index)
     if (!jdk_link_call_site(self, from, index, &linkage) ||
         !keep_linkage(self, from, &linkage, &call))
         return capture_failure(self, from, index);
-    return meta_pack(memcpy(loader_alloc(from->loader, sizeof call), &call, sizeof call));
+    return meta_pack(loader_copy(from->loader, &call, sizeof call));
 }
 
 const LinkedCall *resolve_call_site(Thread *self, Method *from, uint32_t bci, uint16_t index)
@@ -275,15 +250,6 @@ const LinkedCall *resolved_call_site(const Method *from, uint32_t bci)
 {
     uint32_t entry = site_entry(from, bci);
     return entry & ENTRY_FAILED ? NULL : meta_unpack(entry);
-}
-
-/* Appends the type that stands for all those that are passed alike. */
-static void append_erased(Text *text, JavaType type)
-{
-    if (type == TYPE_REFERENCE)
-        text_append(text, OBJECT_TYPE);
-    else
-        text_append_char(text, type_descriptor_char(type_on_stack(type)));
 }
 
 /* `key` is the name followed by the erased descriptor. */
@@ -316,11 +282,8 @@ Method *link_handle_intrinsic(const char *name, const char *descriptor)
     if (intrinsic == INTRINSIC_NONE)
         return NULL;
     SCOPED_TEXT(key);
-    text_printf(&key, "%s(", name);
-    for (Parameter at = parameters_of(descriptor); parameter_next(&at);)
-        append_erased(&key, at.type);
-    text_append_char(&key, ')');
-    append_erased(&key, descriptor_result_type(descriptor));
+    text_append(&key, name);
+    descriptor_erase(&key, descriptor);
 
     MUTEX_GUARD(&vm->link->lock);
     Method *method = table_get(&vm->link->handle_intrinsics, text_string(&key));

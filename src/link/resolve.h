@@ -66,10 +66,8 @@ MAY_GC Method *resolve_method_in(Thread *self, Class *from, Class *cls, const ch
 Method *link_handle_intrinsic(const char *name, const char *descriptor);
 
 /* Throws what a call gives when selection (JVMS 5.4.6) ends in an abstract or METHOD_FAILS method,
- * or, for invokeinterface, in one that is neither public nor private; and when the receiver does
- * not implement the interface named. */
+ * or, for invokeinterface, in one that is neither public nor private. */
 MAY_GC void link_throw_selection_error(Thread *self, const Class *receiver, const Method *selected);
-MAY_GC void link_throw_not_implemented(Thread *self, const Class *receiver, const Class *interface);
 
 /* For an invokespecial in `interface` whose receiver does not implement it. */
 MAY_GC COLD void link_throw_foreign_receiver(Thread *self, const Class *receiver,

@@ -380,14 +380,6 @@ void link_throw_selection_error(Thread *self, const Class *receiver, const Metho
                     name, text_string(&method), class_kind_name(selected->owner), owner);
 }
 
-void link_throw_not_implemented(Thread *self, const Class *receiver, const Class *interface)
-{
-    CLASS_NAME(name, receiver);
-    CLASS_NAME(interface_name, interface);
-    exception_throw(self, INCOMPATIBLE, "Class %s does not implement the requested interface %s",
-                    name, interface_name);
-}
-
 void link_throw_foreign_receiver(Thread *self, const Class *receiver, const Class *interface)
 {
     CLASS_NAME(name, receiver);

@@ -117,19 +117,13 @@ void link_find_dead_loaders(bool (*is_live)(Ref object))
     jit_forget_unloading();
 }
 
-static void release_weak(Handle handle)
-{
-    if (handle.slot)
-        handle_table_remove(HANDLES_WEAK, handle);
-}
-
 void loader_free(Loader *loader)
 {
-    release_weak(loader->object);
+    handle_table_remove(HANDLES_WEAK, loader->object);
     if (loader->unnamed_module)
-        release_weak(loader->unnamed_module->object);
+        handle_table_remove(HANDLES_WEAK, loader->unnamed_module->object);
     for (TableCursor at = {0}; table_next(&loader->modules, &at);)
-        release_weak(((Module *)at.value)->object);
+        handle_table_remove(HANDLES_WEAK, ((Module *)at.value)->object);
     constraints_release(loader);
     table_release(&loader->classes);
     table_release(&loader->packages);

@@ -1,7 +1,7 @@
 #include "model/class.h"
 
 #include "base/hash.h"
-#include "model/loader.h"
+#include "model/vm.h"
 
 /* Up to these counts, a scan beats a hash table. */
 enum { FEW_METHODS = 8, FEW_FIELDS = 24 };
@@ -133,6 +133,31 @@ Field *class_declared_field(const Class *cls, const char *name, const char *desc
             return field;
     }
     return NULL;
+}
+
+bool class_is_boot(const Class *cls, const char *name)
+{
+    return cls->loader == vm->boot_loader && strcmp(cls->name, name) == 0;
+}
+
+bool class_extends_boot(const Class *cls, const char *name)
+{
+    while (cls && !class_is_boot(cls, name))
+        cls = cls->super;
+    return cls != NULL;
+}
+
+void class_append_descriptor(Text *out, const Class *cls)
+{
+    if (class_is_primitive(cls)) {
+        text_append_char(out, type_descriptor_char(cls->element_type));
+    } else if (class_is_array(cls)) {
+        text_append(out, cls->name);
+    } else {
+        text_append_char(out, 'L');
+        text_append(out, cls->name);
+        text_append_char(out, ';');
+    }
 }
 
 char *class_external_name(const Class *cls)

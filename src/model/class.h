@@ -184,6 +184,17 @@ static inline bool class_is_array(const Class *cls)
     return cls->shape >= SHAPE_REFERENCE_ARRAY;
 }
 
+static inline bool class_is_primitive(const Class *cls)
+{
+    return cls->flags & CLASS_PRIMITIVE;
+}
+
+/* The type of a variable that is declared with this class. */
+static inline JavaType class_java_type(const Class *cls)
+{
+    return class_is_primitive(cls) ? cls->element_type : TYPE_REFERENCE;
+}
+
 static inline bool class_is_initialized(const Class *cls)
 {
     return LOAD_ACQUIRE(&cls->state) == CLASS_INITIALIZED;
@@ -231,6 +242,16 @@ static inline bool method_is_static(const Method *method)
     return method->access & ACC_STATIC;
 }
 
+static inline bool method_is_constructor(const Method *method)
+{
+    return strcmp(method->name, "<init>") == 0;
+}
+
+static inline const uint8_t *method_bytecode(const Method *method)
+{
+    return image_code(method->owner->image, method->info);
+}
+
 /* Returns the row of `interface` in the table of `cls`, or NULL. An interface lists itself. */
 static inline const ItableRow *class_itable_row(const Class *cls, const Class *interface)
 {
@@ -247,6 +268,7 @@ static inline const ItableRow *class_itable_row(const Class *cls, const Class *i
 /* For a `super` that is in no display: an interface, a deep class, or an array of either. */
 bool class_is_secondary_subtype(const Class *cls, const Class *super);
 
+/* A primitive class is a subtype of itself alone. */
 static inline bool class_is_subtype(const Class *cls, const Class *super)
 {
     if (LIKELY(super->display_index != NOT_IN_DISPLAY))
@@ -320,6 +342,12 @@ Field *class_declared_field(const Class *cls, const char *name, const char *desc
 
 Method *class_declared_method_hashed(const Class *cls, uint16_t name_hash, const char *name,
                                      const char *descriptor);
+
+/* Whether it is the boot loader's class of that name; or that or a subclass of it. */
+bool class_is_boot(const Class *cls, const char *name);
+bool class_extends_boot(const Class *cls, const char *name);
+
+void class_append_descriptor(Text *out, const Class *cls);
 
 /* Returns the name as Class.getName() gives it, in memory that the caller frees. */
 char *class_external_name(const Class *cls);

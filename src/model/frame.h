@@ -8,6 +8,7 @@
 #pragma once
 
 #include "model/class.h"
+#include "model/thread.h"
 
 enum { LINK_FP, LINK_PC, LINK_SLOTS };
 
@@ -19,6 +20,19 @@ typedef struct {
 static inline Frame frame_caller(Frame frame)
 {
     return (Frame){frame.fp[LINK_FP].pointer, frame.fp[LINK_PC].bits};
+}
+
+static inline Slot *frame_link(Slot *fp, Frame caller)
+{
+    fp[LINK_FP].pointer = caller.fp;
+    fp[LINK_PC].bits = caller.pc;
+    return fp;
+}
+
+/* As of the thread's anchor. */
+static inline Frame thread_newest_frame(const Thread *thread)
+{
+    return (Frame){thread->anchor.fp, thread->anchor.pc};
 }
 
 static inline bool pc_is_in_code_cache(uintptr_t pc)

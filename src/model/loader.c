@@ -6,6 +6,12 @@ void *loader_alloc(Loader *loader, size_t size)
     return arena_alloc(&loader->arena, size);
 }
 
+void *loader_copy(Loader *loader, const void *data, size_t size)
+{
+    void *copy = loader_alloc(loader, size);
+    return size ? memcpy(copy, data, size) : copy;
+}
+
 const char *loader_copy_text(Loader *loader, const char *text)
 {
     MUTEX_GUARD(&loader->lock);
@@ -17,8 +23,8 @@ static bool shows_version(const Module *module)
 {
     const char *location = module->location ? module->location : "";
     bool built_in = module->loader->kind == LOADER_BOOT || module->loader->kind == LOADER_PLATFORM;
-    return module->version && strncmp(location, "jrt:/java.", 10) != 0 &&
-           !(built_in && strncmp(location, "jrt:/jdk.", 9) == 0);
+    return module->version && !starts_with(location, "jrt:/java.") &&
+           !(built_in && starts_with(location, "jrt:/jdk."));
 }
 
 static char *describe_place(const Class *cls, bool with_parent)

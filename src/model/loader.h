@@ -71,6 +71,7 @@ struct Package {
 
 /* Zeroed memory that lives as long as the loader. Takes the loader's lock. */
 void *loader_alloc(Loader *loader, size_t size);
+void *loader_copy(Loader *loader, const void *data, size_t size);
 
 const char *loader_copy_text(Loader *loader, const char *text);
 

@@ -117,6 +117,17 @@ void backtrace_fill(Thread *self, Handle throwable)
     KNOWN(int32_t, handle_get(throwable), throwable_depth) = trace->depth;
 }
 
+void backtrace_share(Ref to, Ref from)
+{
+    known_set_ref(to, &throwable_backtrace, backtrace_of(from));
+    KNOWN(int32_t, to, throwable_depth) = KNOWN(int32_t, from, throwable_depth);
+}
+
+Ref backtrace_of(Ref throwable)
+{
+    return KNOWN(Ref, throwable, throwable_backtrace);
+}
+
 static const Trace *trace_of(Ref backtrace)
 {
     if (object_class(backtrace)->shape == SHAPE_REFERENCE_ARRAY)

@@ -9,6 +9,11 @@
  * those that are making the Throwable. Without room in the heap it records nothing. */
 MAY_GC void backtrace_fill(Thread *self, Handle throwable);
 
+/* Gives one Throwable the backtrace of another. */
+void backtrace_share(Ref to, Ref from);
+
+/* Null if none was recorded, which has a depth of zero. */
+Ref backtrace_of(Ref throwable);
 int32_t backtrace_depth(Ref backtrace);
 Activation backtrace_at(Ref backtrace, int32_t index);
 

@@ -48,13 +48,8 @@ void call_read_parameters(const Method *method, va_list list, Slot *slots)
 MAY_GC static Method *select_method(Thread *self, const Class *receiver, Method *method)
 {
     Method *selected = class_select_any(receiver, method);
-    if (!selected) {
-        AUTO_FREE char *receiver_name = class_external_name(receiver);
-        AUTO_FREE char *interface_name = class_external_name(method->owner);
-        exception_throw(self, LANG(IncompatibleClassChangeError),
-                        "Class %s does not implement the requested interface %s", receiver_name,
-                        interface_name);
-    }
+    if (!selected)
+        exception_throw_not_implemented(self, receiver, method->owner);
     return selected;
 }
 
@@ -81,7 +76,7 @@ Slot call_java(Thread *self, Method *method, ...)
     if (!method)
         return SLOT_ZERO;
     bool is_static = method_is_static(method);
-    if (is_static && !class_is_initialized(method->owner) && !link_initialize(self, method->owner))
+    if (is_static && !(class_is_initialized(method->owner) || link_initialize(self, method->owner)))
         return SLOT_ZERO;
 
     va_list list;

@@ -79,8 +79,7 @@ LockView locks_of_carrier(const Thread *thread)
  * reads no more of it. So one chunk serves them all. */
 void continuations_prepare(Thread *self)
 {
-    const Class *cls = known_initialized(self, &chunk_class);
-    Ref chunk = cls ? gc_new_instance(self, cls) : REF_NULL;
+    Ref chunk = known_new(self, &chunk_class);
     if (ref_is_null(chunk))
         return;
     KNOWN(int32_t, chunk, chunk_bottom) = 1;

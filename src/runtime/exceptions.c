@@ -16,7 +16,6 @@ enum { OUT_OF_MEMORY_STATUS = 3 }; /* HotSpot's, under -XX:+ExitOnOutOfMemoryErr
 
 KNOWN_FIELD(throwable_message, LANG(Throwable), "detailMessage");
 KNOWN_FIELD(throwable_cause, LANG(Throwable), "cause");
-KNOWN_FIELD(throwable_backtrace, LANG(Throwable), "backtrace");
 KNOWN_FIELD(thread_name, LANG(Thread), "name");
 KNOWN_METHOD(print_stack_trace, LANG(Throwable), "printStackTrace", "()V");
 
@@ -165,6 +164,12 @@ void exception_throw_bare(Thread *self, const char *class_name)
     throw_instance(self, NULL, class_name, NULL, HANDLE_NULL);
 }
 
+void exception_throw_about(Thread *self, const char *class_name, const Class *subject)
+{
+    AUTO_FREE char *name = class_external_name(subject);
+    throw_instance(self, NULL, class_name, name, HANDLE_NULL);
+}
+
 void exception_wrap(Thread *self, const char *class_name, const char *message)
 {
     HANDLE_SCOPE(self);
@@ -173,13 +178,19 @@ void exception_wrap(Thread *self, const char *class_name, const char *message)
 
 bool exception_pending_is(const Thread *self, const char *class_name)
 {
-    if (!exception_pending(self))
-        return false;
-    for (const Class *cls = object_class(self->exception); cls; cls = cls->super) {
-        if (cls->loader == vm->boot_loader && strcmp(cls->name, class_name) == 0)
-            return true;
-    }
-    return false;
+    return exception_pending(self) && class_extends_boot(object_class(self->exception), class_name);
+}
+
+char *exception_message(Ref throwable)
+{
+    return string_to_text(KNOWN(Ref, throwable, throwable_message));
+}
+
+/* A Throwable is its own cause until it is given one. */
+Ref exception_cause(Ref throwable)
+{
+    Ref cause = KNOWN(Ref, throwable, throwable_cause);
+    return ref_equals(cause, throwable) ? REF_NULL : cause;
 }
 
 /* ---- What instructions throw ---- */
@@ -207,8 +218,7 @@ void exception_throw_negative_size(Thread *self, int32_t length)
 
 void exception_throw_array_store(Thread *self, const Class *value)
 {
-    AUTO_FREE char *name = class_external_name(value);
-    exception_throw(self, LANG(ArrayStoreException), "%s", name);
+    exception_throw_about(self, LANG(ArrayStoreException), value);
 }
 
 void exception_throw_class_cast(Thread *self, const Class *from, const Class *to)
@@ -218,6 +228,14 @@ void exception_throw_class_cast(Thread *self, const Class *from, const Class *to
     AUTO_FREE char *places = loader_describe_pair(from, to);
     exception_throw(self, LANG(ClassCastException), "class %s cannot be cast to class %s (%s)",
                     from_name, to_name, places);
+}
+
+void exception_throw_not_implemented(Thread *self, const Class *receiver, const Class *interface)
+{
+    AUTO_FREE char *name = class_external_name(receiver);
+    AUTO_FREE char *interface_name = class_external_name(interface);
+    exception_throw(self, LANG(IncompatibleClassChangeError),
+                    "Class %s does not implement the requested interface %s", name, interface_name);
 }
 
 /* ---- Printing ---- */
@@ -238,12 +256,11 @@ static void print_without_java(Ref exception)
         print_string(": ", KNOWN(Ref, exception, throwable_message), "");
         dprintf(STDERR_FILENO, "\n");
 
-        Ref backtrace = KNOWN(Ref, exception, throwable_backtrace);
+        Ref backtrace = backtrace_of(exception);
         for (int32_t i = 0; i < backtrace_depth(backtrace); i++)
             activation_print(STDERR_FILENO, backtrace_at(backtrace, i));
 
-        Ref cause = KNOWN(Ref, exception, throwable_cause);
-        exception = ref_equals(cause, exception) ? REF_NULL : cause;
+        exception = exception_cause(exception);
     }
 }
 

@@ -17,6 +17,9 @@ MAY_GC COLD PRINTF_LIKE(3, 4) void exception_throw(Thread *self, const char *cla
                                                    const char *format, ...);
 MAY_GC COLD void exception_throw_bare(Thread *self, const char *class_name);
 
+/* The message is the name of `subject`. */
+MAY_GC COLD void exception_throw_about(Thread *self, const char *class_name, const Class *subject);
+
 /* Throws a new instance of any Throwable class. `message` may be NULL. */
 MAY_GC COLD void exception_throw_new(Thread *self, Class *cls, const char *message);
 
@@ -30,6 +33,8 @@ MAY_GC COLD void exception_throw_division_by_zero(Thread *self);
 MAY_GC COLD void exception_throw_negative_size(Thread *self, int32_t length);
 MAY_GC COLD void exception_throw_array_store(Thread *self, const Class *value);
 MAY_GC COLD void exception_throw_class_cast(Thread *self, const Class *from, const Class *to);
+MAY_GC COLD void exception_throw_not_implemented(Thread *self, const Class *receiver,
+                                                 const Class *interface);
 
 /* Runs no Java code, and needs little stack. */
 MAY_GC COLD void exception_throw_stack_overflow(Thread *self);
@@ -44,6 +49,11 @@ static inline Ref exception_take(Thread *self)
 
 /* Whether an instance of that boot class is pending. */
 bool exception_pending_is(const Thread *self, const char *class_name);
+
+/* Read from a Throwable's fields, so no override runs. The caller frees the message, or it is NULL.
+ */
+char *exception_message(Ref throwable);
+Ref exception_cause(Ref throwable);
 
 /* Prints the pending exception with its stack trace on standard error, and clears it. It works even
  * before the class library can print. */

@@ -129,8 +129,8 @@ MAY_GC static Ref freeze(Thread *self, const Slice *slice, Frame top, size_t loc
 Ref frozen_stack_new(Thread *self, const Slice *slice)
 {
     ptrdiff_t lock_count = self->lock_top - self->lock_base - slice->lock_depth;
-    return freeze(self, slice, (Frame){self->anchor.fp, self->anchor.pc},
-                  (size_t)MAX(lock_count, 0), !ref_is_null(self->blocked_on));
+    return freeze(self, slice, thread_newest_frame(self), (size_t)MAX(lock_count, 0),
+                  !ref_is_null(self->blocked_on));
 }
 
 Ref frozen_stack_of_frames(Thread *self, const Slice *slice, Frame top)

@@ -1,5 +1,6 @@
 #include "runtime/known.h"
 
+#include "gc/allocate.h"
 #include "model/upcalls.h"
 #include "runtime/exceptions.h"
 
@@ -14,15 +15,16 @@ Class *known_class(Thread *self, KnownClass *known)
     return cls;
 }
 
-static bool initialize(Thread *self, Class *cls)
-{
-    return LIKELY(class_is_initialized(cls)) || link_initialize(self, cls);
-}
-
 Class *known_initialized(Thread *self, KnownClass *known)
 {
     Class *cls = known_class(self, known);
-    return cls && initialize(self, cls) ? cls : NULL;
+    return cls && (class_is_initialized(cls) || link_initialize(self, cls)) ? cls : NULL;
+}
+
+Ref known_new(Thread *self, KnownClass *known)
+{
+    const Class *cls = known_initialized(self, known);
+    return cls ? gc_new_instance(self, cls) : REF_NULL;
 }
 
 Method *known_method_probe(Thread *self, KnownMethod *known)
@@ -35,7 +37,8 @@ Method *known_method_probe(Thread *self, KnownMethod *known)
             return NULL;
         STORE_RELEASE(&known->method, method);
     }
-    return initialize(self, method->owner) ? method : NULL;
+    return (class_is_initialized(method->owner) || link_initialize(self, method->owner)) ? method
+                                                                                         : NULL;
 }
 
 Method *known_method(Thread *self, KnownMethod *known)

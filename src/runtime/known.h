@@ -8,6 +8,9 @@
 #include "gc/barrier.h"
 #include "model/class.h"
 
+#define STRING_TYPE "Ljava/lang/String;"
+#define CLASS_TYPE "Ljava/lang/Class;"
+
 typedef struct {
     const char *name;
     Class *cls;
@@ -37,6 +40,9 @@ typedef struct {
 /* Loads the class, or loads and initializes it. NULL with an exception pending on failure. */
 MAY_GC Class *known_class(Thread *self, KnownClass *known);
 MAY_GC Class *known_initialized(Thread *self, KnownClass *known);
+
+/* Initializes the class, and makes an instance without running a constructor. */
+MAY_GC Ref known_new(Thread *self, KnownClass *known);
 
 /* Initializes the owner and returns the method, which it declares. If this release has no such
  * method, returns NULL: the first with NoSuchMethodError pending, the second with nothing. */

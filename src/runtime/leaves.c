@@ -60,27 +60,21 @@ LEAF(nanoTime)
 
 LEAF(currentTimeMillis)
 {
-    return give_long(clock_realtime_ns() / 1000000);
-}
-
-static bool is_assignable(const Class *from, const Class *to)
-{
-    return from == to ||
-           (!((from->flags | to->flags) & CLASS_PRIMITIVE) && class_is_subtype(from, to));
+    return give_long(clock_realtime_ns() / NS_PER_MS);
 }
 
 LEAF(isInstance)
 {
     Ref object = ARG(1).ref;
     return give_int(!ref_is_null(object) &&
-                    is_assignable(object_class(object), mirror_class(ARG(0).ref)));
+                    class_is_subtype(object_class(object), mirror_class(ARG(0).ref)));
 }
 
 LEAF(isAssignableFrom)
 {
     if (ref_is_null(ARG(1).ref))
         return DECLINED;
-    return give_int(is_assignable(mirror_class(ARG(1).ref), mirror_class(ARG(0).ref)));
+    return give_int(class_is_subtype(mirror_class(ARG(1).ref), mirror_class(ARG(0).ref)));
 }
 
 LEAF(isArray)
@@ -90,7 +84,7 @@ LEAF(isArray)
 
 LEAF(isPrimitive)
 {
-    return give_int((mirror_class(ARG(0).ref)->flags & CLASS_PRIMITIVE) != 0);
+    return give_int(class_is_primitive(mirror_class(ARG(0).ref)));
 }
 
 LEAF(isInterface)

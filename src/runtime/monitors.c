@@ -6,12 +6,13 @@
  */
 #include "runtime/monitors.h"
 
+#include "base/os.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitor_table.h"
 #include "runtime/safepoint.h"
 #include "runtime/threads.h"
 
-enum { INITIAL_LOCK_STACK = 15, NS_PER_MILLISECOND = 1000 * 1000 };
+enum { INITIAL_LOCK_STACK = 15 };
 
 /* ---- The lock stack ---- */
 
@@ -394,8 +395,7 @@ void monitor_wait(Thread *self, Ref object, int64_t milliseconds)
 
     /* A thread that is both notified and interrupted returns normally, so that the notification is
      * not lost (JLS 17.2.4). */
-    int64_t deadline_ns =
-        milliseconds ? deadline_after(milliseconds, NS_PER_MILLISECOND) : NO_DEADLINE;
+    int64_t deadline_ns = milliseconds ? deadline_after(milliseconds, NS_PER_MS) : NO_DEADLINE;
     bool notified = !thread_test_interrupt(self, false) &&
                     await_notification(self, monitor_inflate(object), deadline_ns);
     if (!notified && thread_test_interrupt(self, true))

@@ -39,18 +39,13 @@ void object_copy_body(Ref copy, Ref original, size_t size)
                   ref_address(original) + OBJECT_HEADER_SIZE, size - OBJECT_HEADER_SIZE, REF_SHIFT);
 }
 
-MAY_GC static Ref refuse(Thread *self, const char *exception, const Class *cls)
-{
-    AUTO_FREE char *name = class_external_name(cls);
-    exception_throw(self, exception, "%s", name);
-    return REF_NULL;
-}
-
 MAY_GC Ref object_clone(Thread *self, Handle object)
 {
     const Class *cls = object_class(handle_get(object));
-    if (!class_is_cloneable(cls))
-        return refuse(self, LANG(CloneNotSupportedException), cls);
+    if (!class_is_cloneable(cls)) {
+        exception_throw_about(self, LANG(CloneNotSupportedException), cls);
+        return REF_NULL;
+    }
     Ref copy = class_is_array(cls) ? gc_new_array(self, cls, array_length(handle_get(object)))
                                    : gc_new_instance(self, cls);
     if (ref_is_null(copy))
@@ -65,14 +60,26 @@ MAY_GC Ref object_clone(Thread *self, Handle object)
     return exception_pending(self) ? REF_NULL : handle_get(kept);
 }
 
+/* A mirror that stands for no class could not even be measured by the collector. */
+MAY_GC static bool check_instantiable(Thread *self, const Class *cls, const char *if_mirror,
+                                      const char *otherwise)
+{
+    if (class_is_instantiable(cls))
+        return true;
+    exception_throw_about(self, cls->shape == SHAPE_MIRROR ? if_mirror : otherwise, cls);
+    return false;
+}
+
+MAY_GC bool object_check_new(Thread *self, const Class *cls)
+{
+    return check_instantiable(self, cls, LANG(IllegalAccessError), LANG(InstantiationError));
+}
+
 MAY_GC Ref object_allocate(Thread *self, Class *cls)
 {
-    if (!class_is_instantiable(cls)) {
-        bool is_mirror = cls->shape == SHAPE_MIRROR;
-        return refuse(self, is_mirror ? LANG(IllegalAccessException) : LANG(InstantiationException),
-                      cls);
-    }
-    if (!class_is_initialized(cls) && !link_initialize(self, cls))
+    if (!check_instantiable(self, cls, LANG(IllegalAccessException),
+                            LANG(InstantiationException)) ||
+        !(class_is_initialized(cls) || link_initialize(self, cls)))
         return REF_NULL;
     return gc_new_instance(self, cls);
 }
@@ -186,8 +193,7 @@ static void *box_field(Ref box, JavaType type)
 
 MAY_GC Ref value_box(Thread *self, JavaType type, Slot value)
 {
-    const Class *cls = known_initialized(self, &boxes[type].cls);
-    Ref box = cls ? gc_new_instance(self, cls) : REF_NULL;
+    Ref box = known_new(self, &boxes[type].cls);
     if (!ref_is_null(box))
         value_store(box_field(box, type), type, value);
     return box;
@@ -195,13 +201,25 @@ MAY_GC Ref value_box(Thread *self, JavaType type, Slot value)
 
 JavaType value_unbox(Ref box, Slot *value)
 {
-    if (ref_is_null(box) || object_class(box)->loader != vm->boot_loader)
+    JavaType type = ref_is_null(box) ? TYPE_NONE : box_primitive_type(object_class(box));
+    if (type == TYPE_NONE)
         return TYPE_REFERENCE;
+    *value = value_load(box_field(box, type), type);
+    return type;
+}
+
+const char *box_class_name(JavaType primitive)
+{
+    return boxes[primitive].cls.name;
+}
+
+JavaType box_primitive_type(const Class *cls)
+{
+    if (cls->loader != vm->boot_loader)
+        return TYPE_NONE;
     for (JavaType type = TYPE_LONG; type >= TYPE_BOOLEAN; type--) {
-        if (strcmp(object_class(box)->name, boxes[type].cls.name) == 0) {
-            *value = value_load(box_field(box, type), type);
+        if (strcmp(cls->name, box_class_name(type)) == 0)
             return type;
-        }
     }
-    return TYPE_REFERENCE;
+    return TYPE_NONE;
 }

@@ -25,6 +25,9 @@ static inline bool class_is_instantiable(const Class *cls)
            !class_is_array(cls) && cls->shape != SHAPE_MIRROR;
 }
 
+/* What the `new` instruction asks of its class. False if it has thrown. */
+MAY_GC bool object_check_new(Thread *self, const Class *cls);
+
 /* Initializes the class and makes an instance, or throws InstantiationException. */
 MAY_GC Ref object_allocate(Thread *self, Class *cls);
 
@@ -41,3 +44,7 @@ void value_store(void *address, JavaType type, Slot value);
  * TYPE_REFERENCE if the object is null or no box. */
 MAY_GC Ref value_box(Thread *self, JavaType type, Slot value);
 JavaType value_unbox(Ref box, Slot *value);
+
+/* The name of Integer, or the like; and the type that a class is the box of, or TYPE_NONE. */
+const char *box_class_name(JavaType primitive);
+JavaType box_primitive_type(const Class *cls);

@@ -7,11 +7,6 @@
 
 enum { LINE_UNKNOWN = -1, LINE_NATIVE = -2 };
 
-static Frame newest_frame(const Thread *thread)
-{
-    return (Frame){thread->anchor.fp, thread->anchor.pc};
-}
-
 static bool frame_activation(Frame frame, uint32_t depth, Activation *activation)
 {
     if (pc_is_in_code_cache(frame.pc))
@@ -21,7 +16,7 @@ static bool frame_activation(Frame frame, uint32_t depth, Activation *activation
 
 StackWalk stack_walk(const Thread *thread)
 {
-    return (StackWalk){.frame = newest_frame(thread), .entry = thread->continuation};
+    return (StackWalk){.frame = thread_newest_frame(thread), .entry = thread->continuation};
 }
 
 static void step_to_caller(StackWalk *walk)
@@ -82,7 +77,7 @@ void activation_print(int fd, Activation activation)
 
 void stack_visit(const Thread *thread, RefVisitor *visitor)
 {
-    for (Frame frame = newest_frame(thread); frame.fp; frame = frame_caller(frame)) {
+    for (Frame frame = thread_newest_frame(thread); frame.fp; frame = frame_caller(frame)) {
         if (pc_is_in_code_cache(frame.pc))
             jit_visit_frame(frame, visitor);
         else

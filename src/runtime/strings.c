@@ -89,6 +89,8 @@ MAY_GC Ref string_from_utf16(Thread *self, const uint16_t *units, int32_t length
 
 char *string_to_text(Ref string)
 {
+    if (ref_is_null(string))
+        return NULL;
     Contents contents = contents_of(string);
     size_t length = contents.size >> contents.coder;
     char *text;

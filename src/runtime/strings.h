@@ -9,7 +9,7 @@ MAY_GC Ref string_from_utf16(Thread *self, const uint16_t *units, int32_t length
 /* JNI and Unsafe can make a String without running a constructor. It reads as empty. */
 bool string_is_constructed(Ref string);
 
-/* The string is not null. The caller frees the text. */
+/* The caller frees the text. A null string gives NULL. */
 char *string_to_text(Ref string);
 int32_t string_length(Ref string);
 void string_copy_utf16(Ref string, int32_t start, int32_t count, uint16_t *units);

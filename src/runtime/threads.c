@@ -289,14 +289,7 @@ static bool spawn(ThreadRecord *record, size_t c_stack_size, ThreadBody body, vo
     record->body = body;
     record->argument = argument;
 
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, c_stack_size);
-    pthread_t id;
-    int error = pthread_create(&id, &attributes, thread_main, record);
-    pthread_attr_destroy(&attributes);
-    return error == 0;
+    return os_start_thread(thread_main, record, c_stack_size);
 }
 
 bool thread_launch(Thread *thread, ThreadBody body, void *argument)
@@ -341,7 +334,7 @@ int64_t thread_cpu_time(const Thread *thread, bool user_only)
     struct timespec time;
     if (clock_gettime(clock, &time) != 0)
         return -1;
-    return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
+    return timespec_ns(time);
 }
 
 /* ---- The Java object ---- */

@@ -63,13 +63,11 @@ static void compose(Text *file)
     Prologue prologue = {htobe32(0xcafec0c0),           BYTE_ORDER == LITTLE_ENDIAN, 2, 0, true,
                          .first_entry = sizeof prologue};
     text_append_n(file, (const char *)&prologue, sizeof prologue);
-    SCOPED_TEXT(arguments);
-    VECTOR_FOR_EACH(argument, &options.arguments)
-        text_printf(&arguments, "%s%s", arguments.length ? " " : "", *argument);
+    AUTO_FREE char *arguments = properties_vm_arguments();
     AUTO_FREE char *capabilities = text_format("%d%0*d", !options.no_attach, CAPABILITIES - 1, 0);
 
     add_text(file, "sun.rt.javaCommand", properties_option("sun.java.command"));
-    add_text(file, "java.rt.vmArgs", text_string(&arguments));
+    add_text(file, "java.rt.vmArgs", arguments);
     add_text(file, "java.rt.vmFlags", "");
     add_text(file, "sun.rt.jvmCapabilities", capabilities);
     add_text(file, "java.property.java.vm.name", "Ibrik");

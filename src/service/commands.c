@@ -16,7 +16,7 @@ static bool has_option(const char *words, const char *option)
     size_t length = strlen(option);
     for (const char *at = words; (at = strstr(at, option)); at += length)
         if ((at == words || at[-1] == ' ') &&
-            (!at[length] || at[length] == ' ' || strncmp(at + length, "=true", 5) == 0))
+            (!at[length] || at[length] == ' ' || starts_with(at + length, "=true")))
             return true;
     return false;
 }
@@ -64,7 +64,7 @@ MAY_GC static bool dump_heap_command(Thread *self, const char *words, Text *out)
         name += strcspn(name, " ");
         name += strspn(name, " ");
     }
-    if (strncmp(name, "filename=", strlen("filename=")) == 0)
+    if (starts_with(name, "filename="))
         name += strlen("filename=");
     char end[] = {*name == '"' || *name == '\'' ? *name++ : ' ', '\0'};
     AUTO_FREE char *path = text_format("%.*s", (int)strcspn(name, end), name);

@@ -122,7 +122,7 @@ static bool is_dumped(const Field *field, bool statics)
 static void write_class_names(Class *cls, void *context)
 {
     Dump *dump = context;
-    if (cls->flags & CLASS_PRIMITIVE)
+    if (class_is_primitive(cls))
         return;
     write_text(dump, (uintptr_t)cls, cls->name);
     for (const Field *field = cls->fields; field < cls->fields + cls->field_count; field++)
@@ -170,7 +170,7 @@ static void put_fields(Dump *dump, const Class *cls, bool statics)
 static void write_class(Class *cls, void *context)
 {
     Dump *dump = context;
-    if (cls->flags & CLASS_PRIMITIVE)
+    if (class_is_primitive(cls))
         return;
     if (!(cls->flags & CLASS_UNLOADABLE))
         begin_item(dump, ROOT_CLASS, cls->mirror);
@@ -201,7 +201,7 @@ static void write_class(Class *cls, void *context)
 
 static void write_array(Dump *dump, Ref array, const Class *cls)
 {
-    JavaType type = cls->shape == SHAPE_REFERENCE_ARRAY ? TYPE_REFERENCE : cls->element_type;
+    JavaType type = cls->element_type;
     size_t length = MIN((size_t)array_length(array), LARGEST_ARRAY / dumped_size(type));
     begin_item(dump, type == TYPE_REFERENCE ? DUMP_OBJECT_ARRAY : DUMP_PRIMITIVE_ARRAY, array);
     put(dump, EMPTY_TRACE, 4);

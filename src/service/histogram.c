@@ -20,13 +20,13 @@ static void add_row(Class *cls, void *rows)
 static int by_class(const void *a, const void *b)
 {
     const Class *left = ((const Row *)a)->cls, *right = ((const Row *)b)->cls;
-    return (left > right) - (left < right);
+    return ORDER_OF(left, right);
 }
 
 static int by_falling_bytes(const void *a, const void *b)
 {
     uint64_t left = ((const Row *)a)->bytes, right = ((const Row *)b)->bytes;
-    return (left < right) - (left > right);
+    return ORDER_OF(right, left);
 }
 
 static void count_object(Ref object, void *context)
@@ -56,9 +56,9 @@ void report_histogram(Thread *self, Text *out)
     safepoint_begin(self);
     Rows rows = {0};
     link_for_each_class(add_row, &rows);
-    qsort(rows.items, rows.count, sizeof(Row), by_class);
+    VECTOR_SORT(&rows, by_class);
     heap_trace(count_object, &rows);
-    qsort(rows.items, rows.count, sizeof(Row), by_falling_bytes);
+    VECTOR_SORT(&rows, by_falling_bytes);
 
     text_append(out, " num     #instances         #bytes  class name (module)\n"
                      "-------------------------------------------------------\n");

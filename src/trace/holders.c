@@ -107,7 +107,7 @@ typedef struct {
 static int by_object(const void *a, const void *b)
 {
     uint32_t left = ((const Target *)a)->object.bits, right = ((const Target *)b)->object.bits;
-    return (left > right) - (left < right);
+    return ORDER_OF(left, right);
 }
 
 static void search_from_roots(Search *search, const Target *targets, uint32_t count)
@@ -136,7 +136,7 @@ void holders_find(void)
             VECTOR_PUSH(&targets, (Target){handle_get(traced->loader->object), &traced->path});
     if (targets.count == 0)
         return;
-    qsort(targets.items, targets.count, sizeof(Target), by_object);
+    VECTOR_SORT(&targets, by_object);
 
     /* Only the pages that are touched take memory. */
     AUTO_FREE uint64_t *seen = xcalloc(bitset_word_count(UINT32_MAX), sizeof *seen);

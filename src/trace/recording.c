@@ -28,9 +28,9 @@ const char *recording_text(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    AUTO_FREE char *text = text_vformat(format, arguments);
+    const char *text = arena_vformat(&recording.arena, format, arguments);
     va_end(arguments);
-    return arena_strdup(&recording.arena, text);
+    return text;
 }
 
 /* ---- The numbers of loaders and classes ---- */
@@ -54,7 +54,7 @@ static Numbered *recent_number(const void *metadata)
 static int by_metadata(const void *a, const void *b)
 {
     const void *left = ((const Numbered *)a)->metadata, *right = ((const Numbered *)b)->metadata;
-    return (left > right) - (left < right);
+    return ORDER_OF(left, right);
 }
 
 static int32_t number_of(const void *metadata)

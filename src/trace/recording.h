@@ -58,7 +58,7 @@ typedef struct {
 
 extern Recording recording __attribute__((visibility("hidden")));
 
-/* Opens options.trace_file, if there is one, and starts to record. */
+/* Opens trace_options.file, if there is one, and starts to record. */
 MUST_USE bool trace_start(Error *error);
 
 /* Adds the classes and loaders that no event has named. Called at a safepoint, without the lock. */

@@ -61,7 +61,7 @@ static bool is_full(void)
 
 static Instruction instruction_of(const Method *method, uint32_t bci)
 {
-    return bytecode_decode(image_code(method->owner->image, method->info), bci);
+    return bytecode_decode(method_bytecode(method), bci);
 }
 
 /* ---- Methods and frames ---- */

@@ -151,11 +151,6 @@ static void analyse(Analysis *analysis, uint32_t wanted)
 
 static const char PACKAGE[] = "java.lang.";
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static void print_member(Text *out, MemberRef member)
 {
     bool is_familiar = strcmp(member.class_name, "java/lang/Object") == 0 ||

@@ -2,6 +2,7 @@
 #include "vm/machine.h"
 
 #include "base/os.h"
+#include "base/text.h"
 
 enum { VERSION_2, VERSION_1_MEMORY, VERSION_1_CPU, HIERARCHIES };
 
@@ -124,7 +125,7 @@ static void read_mount(Search *search, char *line)
     char *type = strstr(line, " - cgroup");
     if (!type)
         return;
-    const char *controllers = strncmp(type, " - cgroup2 ", 11) == 0 ? "" : strrchr(type, ' ') + 1;
+    const char *controllers = starts_with(type, " - cgroup2 ") ? "" : strrchr(type, ' ') + 1;
     *type = '\0';
     for (int skipped = 0; skipped < 3; skipped++)
         strsep(&line, " ");

@@ -1,10 +1,12 @@
 #include "vm/option_sources.h"
 
+#include "base/os.h"
 #include "base/text.h"
 #include "model/vm.h"
 #include "vm/option_text.h"
 
 #include <ctype.h>
+#include <errno.h>
 
 #define OPTIONS_FILE "-XX:VMOptionsFile="
 #define FLAGS_FILE "-XX:Flags="
@@ -49,14 +51,10 @@ static bool split(const Gathering *into, const char *at, Syntax syntax, const ch
 /* Read and not mapped, since it may be a pipe. */
 static bool add_file(const Gathering *into, const char *path, Syntax syntax)
 {
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return error_set(into->error, ERROR_IO, "Could not open options file '%s'", path);
     SCOPED_TEXT(text);
-    for (int byte; text.length <= LARGEST_FILE_MB * MB && (byte = getc_unlocked(file)) != EOF;)
-        text_append_char(&text, (char)byte);
-    bool is_whole = feof(file);
-    fclose(file);
+    bool is_whole = file_read_all(path, LARGEST_FILE_MB * MB, &text);
+    if (!is_whole && errno != EFBIG && errno != EISDIR)
+        return error_set(into->error, ERROR_IO, "Could not open options file '%s'", path);
     if (!is_whole || strlen(text_string(&text)) != text.length)
         return error_set(into->error, ERROR_IO, "Options file '%s' is not text of at most %d MB",
                          path, LARGEST_FILE_MB);
@@ -106,10 +104,8 @@ static bool add_flags_file(const Gathering *into, const char *path)
     uint32_t first = into->words->count;
     if (!add_file(into, path, WITH_COMMENTS))
         return false;
-    for (uint32_t i = first; i < into->words->count; i++) {
-        AUTO_FREE char *option = text_format("-XX:%s", into->words->items[i]);
-        into->words->items[i] = arena_strdup(into->arena, option);
-    }
+    for (uint32_t i = first; i < into->words->count; i++)
+        into->words->items[i] = arena_format(into->arena, "-XX:%s", into->words->items[i]);
     return true;
 }
 

@@ -1,12 +1,7 @@
 /* option_text.h - the small pieces of syntax that options share. */
 #pragma once
 
-#include "base/base.h"
-
-static inline bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
+#include "base/text.h"
 
 /* A decimal or hexadecimal number, with one of the suffixes k, m, g and t, or none. */
 MUST_USE bool option_read_size(const char *text, size_t *size);

@@ -101,9 +101,8 @@ static void table_agrees_with_a_model(UNUSED void **state)
         int i = rand_r(&seed) % KEYS;
         assert_ptr_equal(table_get(&table, keys[i]), model[i]);
         assert_ptr_equal(table_get_n(&table, keys[i], 1), model[keys[i][0] - '0']);
-        void *value = rand_r(&seed) % 3 ? values + i : NULL;
-        assert_ptr_equal(value ? table_put(&table, keys[i], value) : table_remove(&table, keys[i]),
-                         model[i]);
+        void *value = values + rand_r(&seed) % KEYS;
+        assert_ptr_equal(table_put(&table, keys[i], value), model[i]);
         model[i] = value;
         if (step % 500)
             continue;
@@ -111,10 +110,6 @@ static void table_agrees_with_a_model(UNUSED void **state)
         for (TableCursor at = {0}; table_next(&table, &at); unvisited--) {
             long key = strtol(at.key, NULL, 10);
             assert_ptr_equal(at.value, model[key]);
-            if (rand_r(&seed) % 2) {
-                model[key] = NULL;
-                table_remove_current(&table, &at);
-            }
         }
         assert_int_equal(unvisited, 0);
     }
@@ -147,9 +142,7 @@ static void bitsets_combine_and_iterate(UNUSED void **state)
     uint32_t expected = 0;
     BITSET_FOR_EACH(bit, twos)
         assert_int_equal(bit, 6 * expected++);
-    assert_int_equal(bitset_count(twos), expected);
-    assert_true(bitset_subtract(threes, twos));
-    assert_int_equal(bitset_count(threes), 33);
+    assert_int_equal(expected, 34);
 }
 
 static void utf8_round_trips(UNUSED void **state)
@@ -241,7 +234,7 @@ static void conditions_lose_no_wake_up(UNUSED void **state)
     assert_int_equal(game.turn, PLAYERS * TURNS);
 
     MUTEX_GUARD(&game.mutex);
-    assert_false(condition_wait_until(&game.changed, &game.mutex, clock_monotonic_ns()));
+    assert_false(futex_wait(&(uint32_t){0}, 0, clock_monotonic_ns()));
     assert_false(mutex_try_lock(&game.mutex));
 }
 

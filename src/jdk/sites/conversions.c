@@ -4,14 +4,15 @@
 #include "jdk/sites/types.h"
 #include "model/vm.h"
 #include "runtime/exceptions.h"
+#include "runtime/objects.h"
 
-#define BOX(Name, primitive, D)                                           \
-    {                                                                     \
-        LANG(Name), "(" D ")L" LANG(Name) ";", #primitive "Value", "()" D \
+#define BOX(Name, primitive, D)                               \
+    {                                                         \
+        "(" D ")L" LANG(Name) ";", #primitive "Value", "()" D \
     }
 
 static const struct {
-    const char *name, *box_descriptor, *unbox_name, *unbox_descriptor;
+    const char *box_descriptor, *unbox_name, *unbox_descriptor;
 } boxes[TYPE_COUNT] = {
     [TYPE_BOOLEAN] = BOX(Boolean, boolean, "Z"), [TYPE_CHAR] = BOX(Character, char, "C"),
     [TYPE_FLOAT] = BOX(Float, float, "F"),       [TYPE_DOUBLE] = BOX(Double, double, "D"),
@@ -19,20 +20,10 @@ static const struct {
     [TYPE_INT] = BOX(Integer, int, "I"),         [TYPE_LONG] = BOX(Long, long, "J"),
 };
 
-const char *box_class_name(JavaType primitive)
-{
-    return boxes[primitive].name;
-}
-
 /* The type that the class is the box of, void included, or TYPE_NONE. */
 static JavaType boxed_type(const Class *cls)
 {
-    if (cls->loader != vm->boot_loader)
-        return TYPE_NONE;
-    for (int type = TYPE_BOOLEAN; type <= TYPE_LONG; type++)
-        if (strcmp(cls->name, boxes[type].name) == 0)
-            return type;
-    return strcmp(cls->name, LANG(Void)) == 0 ? TYPE_VOID : TYPE_NONE;
+    return class_is_boot(cls, LANG(Void)) ? TYPE_VOID : box_primitive_type(cls);
 }
 
 static bool widens(JavaType from, JavaType to)
@@ -46,7 +37,7 @@ bool conversion_fits_parameter(Thread *self, const Class *from, const Class *to)
         return widens(class_is_primitive(from) ? from->element_type : boxed_type(from),
                       to->element_type);
     if (class_is_primitive(from))
-        from = link_boot_class(self, boxes[from->element_type].name);
+        from = link_boot_class(self, box_class_name(from->element_type));
     return from && class_is_subtype(from, to);
 }
 
@@ -85,7 +76,7 @@ MAY_GC static void spin_unboxing(Spinner *spinner, const Class *from, JavaType t
     JavaType boxed = boxed_type(from);
     JavaType read = boxed == TYPE_CHAR ? TYPE_CHAR : to;
     const char *owner = boxed                                   ? from->name
-                        : to == TYPE_CHAR || to == TYPE_BOOLEAN ? boxes[to].name
+                        : to == TYPE_CHAR || to == TYPE_BOOLEAN ? box_class_name(to)
                                                                 : LANG(Number);
     const Method *unbox =
         spinner_find(spinner, owner, boxes[read].unbox_name, boxes[read].unbox_descriptor);
@@ -108,7 +99,7 @@ void spin_conversion(Spinner *spinner, const Class *from, const Class *to)
     else if (source == TYPE_REFERENCE)
         spin_unboxing(spinner, from, target);
     else if (target == TYPE_REFERENCE)
-        spin_call(spinner, boxes[source].name, "valueOf", boxes[source].box_descriptor);
+        spin_call(spinner, box_class_name(source), "valueOf", boxes[source].box_descriptor);
     else
         spin_widening(spinner, source, target);
 }

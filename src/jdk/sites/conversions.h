@@ -10,6 +10,3 @@ MAY_GC bool conversion_fits_result(Thread *self, const Class *from, const Class 
 
 /* Converts the value on top of the stack, between types that fit. */
 MAY_GC void spin_conversion(Spinner *spinner, const Class *from, const Class *to);
-
-/* The name of Integer, or the like. */
-const char *box_class_name(JavaType primitive);

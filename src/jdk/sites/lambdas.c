@@ -1,5 +1,6 @@
 /* LambdaMetafactory. The class has the name, flags and members that the library would give it, and
  * one more method, which reflection does not show, to make instances that capture. */
+#include "classfile/bytecode.h"
 #include "gc/allocate.h"
 #include "jdk/boot.h"
 #include "jdk/method_handles.h"
@@ -18,7 +19,6 @@ enum { FLAG_SERIALIZABLE = 1, FLAG_MARKERS = 2, FLAG_BRIDGES = 4 };
 enum { MAX_EXTRAS = 15 };
 
 KNOWN_CLASS(serializable, "java/io/Serializable");
-KNOWN_FIELD(security_manager, LANG(System), "security");
 KNOWN_METHOD(new_internal_error, LANG(InternalError), "<init>", "(Ljava/lang/Throwable;)V");
 
 typedef struct {
@@ -63,14 +63,6 @@ static const Class *implementation_result(const Lambda *lambda)
     return is_constructor(lambda) ? lambda->handle.named : lambda->handle.type.result;
 }
 
-static Opcode opcode_of(MethodHandleKind kind)
-{
-    return kind == REF_INVOKE_STATIC      ? OP_invokestatic
-           : kind == REF_INVOKE_VIRTUAL   ? OP_invokevirtual
-           : kind == REF_INVOKE_INTERFACE ? OP_invokeinterface
-                                          : OP_invokespecial;
-}
-
 /* Whether the library would call the method directly, rather than through a handle or not at all.
  */
 static bool is_directly_callable(const Lambda *lambda, const Method *method)
@@ -90,7 +82,7 @@ MAY_GC static bool take_implementation(Lambda *lambda)
     if (!site_take_method_handle(site, handle) || handle->kind < REF_INVOKE_VIRTUAL ||
         class_is_array(handle->named))
         return false;
-    lambda->opcode = opcode_of(handle->kind);
+    lambda->opcode = opcode_of_handle(handle->kind);
     Method *method = resolve_method(site->self, site->from, handle->member_index, lambda->opcode);
     if (!method || !link_class(site->self, handle->named)) {
         if (exception_pending_is(site->self, LANG(LinkageError)))
@@ -140,12 +132,6 @@ MAY_GC static bool take_markers_and_bridges(Lambda *lambda)
 
 /* ---- What LambdaMetafactory demands ---- */
 
-static bool is_assignable(const Class *from, const Class *to)
-{
-    return from == to ||
-           (!class_is_primitive(from) && !class_is_primitive(to) && class_is_subtype(from, to));
-}
-
 MAY_GC static bool implementation_fits(const Lambda *lambda)
 {
     Thread *self = lambda->site->self;
@@ -158,7 +144,7 @@ MAY_GC static bool implementation_fits(const Lambda *lambda)
         const Class *given =
             is_captured ? captured->parameters[i] : dynamic->parameters[i - captured->count];
         const Class *wanted = implementation_parameter(lambda, i);
-        if (!(i == 0 && has_receiver(lambda) ? is_assignable(given, wanted)
+        if (!(i == 0 && has_receiver(lambda) ? class_is_subtype(given, wanted)
               : is_captured                  ? given == wanted
                                              : conversion_fits_parameter(self, given, wanted)))
             return false;
@@ -169,10 +155,10 @@ MAY_GC static bool implementation_fits(const Lambda *lambda)
 static bool method_fits(const Lambda *lambda, uint32_t position)
 {
     const ResolvedType *method = &lambda->methods[position], *dynamic = &lambda->dynamic;
-    if (method->count != dynamic->count || !is_assignable(dynamic->result, method->result))
+    if (method->count != dynamic->count || !class_is_subtype(dynamic->result, method->result))
         return false;
     for (uint32_t i = 0; i < method->count; i++)
-        if (!is_assignable(dynamic->parameters[i], method->parameters[i]))
+        if (!class_is_subtype(dynamic->parameters[i], method->parameters[i]))
             return false;
     for (uint32_t i = 0; i < position; i++)
         if (strcmp(lambda->methods[i].descriptor, method->descriptor) == 0)
@@ -212,10 +198,9 @@ static bool library_is_customized(void)
     static const char *const prefixes[] = {"jdk.internal.lambda.", "jdk.invoke.LambdaMetafactory."};
     VECTOR_FOR_EACH(property, &options.properties)
         for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-            if (strncmp(property->key, prefixes[i], strlen(prefixes[i])) == 0)
+            if (starts_with(property->key, prefixes[i]))
                 return true;
-    return known_field_exists(&security_manager) &&
-           !ref_is_null(KNOWN(Ref, link_loaded_boot_class(LANG(System))->mirror, security_manager));
+    return access_has_security_manager();
 }
 
 /* ---- The class ---- */

@@ -1,11 +1,12 @@
 /* ObjectMethods: the equals, hashCode and toString of a record. They call the same library methods
  * in the same order as the library's method handles do. */
-#include "jdk/sites/conversions.h"
 #include "jdk/sites/site.h"
+#include "jdk/sites/spinner.h"
 #include "link/resolve.h"
 #include "model/intrinsics.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
+#include "runtime/objects.h"
 #include "runtime/strings.h"
 
 #define OBJECTS "java/util/Objects"

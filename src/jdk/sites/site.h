@@ -8,8 +8,7 @@
 #include "jdk/sites/types.h"
 #include "model/upcalls.h"
 #include "model/vm.h"
-
-#define STRING_TYPE "Ljava/lang/String;"
+#include "runtime/known.h"
 
 typedef struct {
     Thread *self;

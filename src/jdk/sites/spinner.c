@@ -2,6 +2,7 @@
 
 #include "jdk/boot.h"
 #include "link/access.h"
+#include "link/classes.h"
 #include "link/initialize.h"
 #include "link/loading.h"
 #include "link/resolve.h"
@@ -9,8 +10,6 @@
 #include "runtime/known.h"
 
 #define UNLISTED_NAME "<target>"
-
-KNOWN_FIELD(mirror_domain, LANG(Class), "protectionDomain");
 
 Spinner *spinner_begin(Spinner *spinner, Thread *self, const char *name, const char *suffix)
 {
@@ -143,7 +142,7 @@ Class *spinner_define(Spinner *spinner, Class *host)
     if (host) {
         if (!(definition.nest_host = access_nest_host(self, host)))
             return NULL;
-        definition.protection_domain = handle_new(self, KNOWN(Ref, host->mirror, mirror_domain));
+        definition.protection_domain = handle_new(self, class_protection_domain(host));
     }
     Class *cls = link_define(self, &definition);
     if (!cls)

@@ -34,7 +34,7 @@ static const Field *find_constant(const Class *cls, const char *name)
         cls->super != link_loaded_boot_class(LANG(Enum)))
         return NULL;
     Ref string = KNOWN(Ref, constant, enum_name);
-    AUTO_FREE char *actual = ref_is_null(string) ? NULL : string_to_text(string);
+    AUTO_FREE char *actual = string_to_text(string);
     return actual && strcmp(actual, name) == 0 ? field : NULL;
 }
 

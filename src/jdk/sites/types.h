@@ -17,13 +17,3 @@ typedef struct {
 MAY_GC Class *types_resolve_field(Thread *self, Class *from, const char *descriptor);
 MAY_GC bool types_resolve_method(Thread *self, Class *from, const char *descriptor, Arena *arena,
                                  ResolvedType *type);
-
-static inline bool class_is_primitive(const Class *cls)
-{
-    return cls->flags & CLASS_PRIMITIVE;
-}
-
-static inline JavaType class_java_type(const Class *cls)
-{
-    return class_is_primitive(cls) ? cls->element_type : TYPE_REFERENCE;
-}

@@ -79,8 +79,7 @@ static void build_chains(Lir *lir, Link *links)
                 VECTOR_PUSH_IN(lir->arena, &candidates, (Candidate){weight, id, to});
         }
     }
-    if (candidates.count)
-        qsort(candidates.items, candidates.count, sizeof(Candidate), heaviest_first);
+    VECTOR_SORT(&candidates, heaviest_first);
 
     VECTOR_FOR_EACH(edge, &candidates) {
         Link *from = &links[edge->from], *to = &links[edge->to];

@@ -128,8 +128,7 @@ static void share_slots(Slots *s)
                        (Event){lifetime->ranges.items[0].start * 2 + 1, value});
         VECTOR_PUSH_IN(lir->arena, &events, (Event){VECTOR_LAST(&lifetime->ranges).end * 2, value});
     }
-    if (events.count)
-        qsort(events.items, events.count, sizeof(Event), compare_events);
+    VECTOR_SORT(&events, compare_events);
 
     /* A vector takes several slots, and is named by the last, which is lowest in memory. */
     VECTOR(uint32_t) free[2] = {0};

@@ -92,11 +92,6 @@ static bool is_boot_class(const Class *cls)
     return cls->loader->host == vm->boot_loader;
 }
 
-static bool starts_with(const char *text, const char *prefix)
-{
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 /* The library relies on these being folded, and never changes their finals by reflection. */
 static bool has_trusted_finals(const Class *cls)
 {

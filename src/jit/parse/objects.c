@@ -1,4 +1,6 @@
 /* objects.c - fields, arrays, allocation and type tests. */
+#include "runtime/objects.h"
+#include "base/text.h"
 #include "jit/helpers.h"
 #include "jit/parse/parser.h"
 #include "link/loading.h"
@@ -117,7 +119,7 @@ static Address field_address(Parser *p, const Field *field, Node *object)
 /* Elsewhere in the library, the VM itself writes some finals, such as a CallSite's target. */
 static bool is_collection_class(const Class *cls)
 {
-    return strncmp(cls->name, "java/util/", strlen("java/util/")) == 0;
+    return starts_with(cls->name, "java/util/");
 }
 
 /* What a constructor stores in such a field of a new object is what every later load gives. That
@@ -330,8 +332,7 @@ static Class *allocated_class(const Parser *p)
     Class *cls = resolved_operand(p);
     if (cls && instruction->opcode == OP_anewarray)
         return LOAD_ACQUIRE(&cls->array_class);
-    bool is_abstract =
-        cls && instruction->opcode == OP_new && cls->access & (ACC_ABSTRACT | ACC_INTERFACE);
+    bool is_abstract = cls && instruction->opcode == OP_new && !class_is_instantiable(cls);
     return is_abstract ? NULL : cls;
 }
 

@@ -1,6 +1,7 @@
 #include "jit/saved/witness.h"
 
 #include "base/hash.h"
+#include "base/text.h"
 #include "classfile/attributes.h"
 #include "gc/heap.h"
 #include "model/vm.h"
@@ -92,7 +93,7 @@ bool witness_initialized(Compilation *compilation, const Class *cls)
 
 static bool is_in(const Class *cls, const char *prefix)
 {
-    return strncmp(cls->name, prefix, strlen(prefix)) == 0;
+    return starts_with(cls->name, prefix);
 }
 
 /* These fields describe classes and members. A bound handle's, though, are its arguments. */

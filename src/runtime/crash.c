@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <execinfo.h>
+#include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <ucontext.h>
@@ -113,6 +114,43 @@ static _Noreturn void crash(const Fault *fault)
     abort();
 }
 
+/* ---- Sharing signals with the application ---- */
+
+/* The JDK's libjsig, if it is preloaded, keeps the handlers that the application installs after
+ * the VM's from replacing them, and hands them over on request. */
+#define FROM_LIBJSIG __attribute__((weak, visibility("default")))
+FROM_LIBJSIG void JVM_begin_signal_setting(void);
+FROM_LIBJSIG void JVM_end_signal_setting(void);
+FROM_LIBJSIG struct sigaction *JVM_get_signal_action(int signal);
+
+static struct sigaction earlier_actions[NSIG];
+
+static bool is_handler(const struct sigaction *action)
+{
+    return action->sa_handler != SIG_DFL && action->sa_handler != SIG_IGN;
+}
+
+/* Runs the application's handler as the kernel would have, if it has one. */
+static bool pass_on(int signal, siginfo_t *info, void *context)
+{
+    struct sigaction *kept = JVM_get_signal_action ? JVM_get_signal_action(signal) : NULL;
+    kept = kept ? kept : &earlier_actions[signal];
+    struct sigaction action = *kept;
+    if (!is_handler(&action))
+        return false;
+    if (action.sa_flags & SA_RESETHAND)
+        kept->sa_handler = SIG_DFL;
+    if (!(action.sa_flags & SA_NODEFER))
+        sigaddset(&action.sa_mask, signal);
+    /* The return from the VM's handler restores the mask. */
+    pthread_sigmask(SIG_BLOCK, &action.sa_mask, NULL);
+    if (action.sa_flags & SA_SIGINFO)
+        action.sa_sigaction(signal, info, context);
+    else
+        action.sa_handler(signal);
+    return true;
+}
+
 static void on_fault(int signal, siginfo_t *info, void *context)
 {
     Thread *self = thread_current();
@@ -124,12 +162,15 @@ static void on_fault(int signal, siginfo_t *info, void *context)
         errno = saved_errno;
         return;
     }
+    if (!LOAD_RELAXED(&reporter) && pass_on(signal, info, context))
+        return;
     crash(&(Fault){signal, info, faulting_frame(context)});
 }
 
 /* Unlike SIG_IGN, a handler that does nothing is not inherited by child processes. */
-static void on_ignored(UNUSED int signal)
+static void on_ignored(int signal, siginfo_t *info, void *context)
 {
+    pass_on(signal, info, context);
 }
 
 void crash_lend_stack(void *stack)
@@ -149,13 +190,23 @@ void crash_reclaim_stack(const void *stack)
 
 void crash_install_handlers(void)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGABRT};
+    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE}, ignored[] = {SIGPIPE, SIGXFSZ};
     struct sigaction report = {.sa_sigaction = on_fault,
                                .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
+    struct sigaction ignore = {.sa_sigaction = on_ignored,
+                               .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    if (JVM_begin_signal_setting)
+        JVM_begin_signal_setting();
     for (size_t i = 0; i < COUNT_OF(faults); i++)
-        sigaction(faults[i], &report, NULL);
+        sigaction(faults[i], &report, &earlier_actions[faults[i]]);
+    for (size_t i = 0; i < COUNT_OF(ignored); i++)
+        sigaction(ignored[i], &ignore, &earlier_actions[ignored[i]]);
+    if (JVM_end_signal_setting)
+        JVM_end_signal_setting();
 
-    struct sigaction ignore = {.sa_handler = on_ignored, .sa_flags = SA_RESTART};
-    sigaction(SIGPIPE, &ignore, NULL);
-    sigaction(SIGXFSZ, &ignore, NULL);
+    /* The VM has no use for this one but to report it, so the application's handler stays. */
+    struct sigaction earlier;
+    sigaction(SIGABRT, &report, &earlier);
+    if (is_handler(&earlier))
+        sigaction(SIGABRT, &earlier, NULL);
 }

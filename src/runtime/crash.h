@@ -1,5 +1,6 @@
-/* crash.h - faults. One that compiled code does not claim ends the process with a report of the
- * Java and C stacks on standard error, and so does abort(). */
+/* crash.h - faults. One that compiled code does not claim goes to the application's own handler.
+ * Without one it ends the process with a report of the Java and C stacks on standard error, and so
+ * does abort(). */
 #pragma once
 
 void crash_install_handlers(void);

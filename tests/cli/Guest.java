@@ -1,3 +1,4 @@
+import java.util.Arrays;
 import java.util.stream.IntStream;
 
 /** What host.c calls. */
@@ -23,5 +24,14 @@ public class Guest {
 
     static void exit() {
         System.exit(7);
+    }
+
+    /** Only the last of many reads is through null. */
+    static void readNull() {
+        int[][] rows = new int[100_000][];
+        Arrays.fill(rows, 0, rows.length - 1, new int[1]);
+        for (int[] row : rows) {
+            rows[0][0] += row.length;
+        }
     }
 }

@@ -48,3 +48,12 @@ class Embedding(VmTest):
                 self.assertEqual(ibrik.stdout, stock.stdout, ibrik.stderr)
                 self.assertEqual(ibrik.returncode, stock.returncode)
                 self.assertIn(last + "late env: -2\n", ibrik.stdout)
+
+    def test_a_host_keeps_the_signals_that_are_not_the_vms(self) -> None:
+        host = self.build(HERE / "signal_host.c")
+        self.add_classes("Guest")
+        for when, preloaded in (("before", None), ("after", self.home / "lib/libjsig.so")):
+            with self.subTest(when):
+                library = self.home / "lib/server/libjvm.so"
+                outcome = self.java(library, when, vm=host, env={"LD_PRELOAD": preloaded})
+                self.assert_prints(outcome, "Java threw: 1, handled: 0\nread: 0, handled: 7")

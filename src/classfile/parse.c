@@ -28,8 +28,17 @@ void parser_fail(Parser *parser, const char *format, ...)
                  parser->class_name);
 }
 
+void parser_fail_length(Parser *parser, AttributeKind kind, bool is_short)
+{
+    if (kind == ATTRIBUTE_BOOTSTRAP_METHODS)
+        parser_fail(parser, "%s length on BootstrapMethods", is_short ? "Short" : "Bad");
+    parser_fail(parser, "Wrong %s attribute length", attribute_name(kind));
+}
+
 void parser_fail_short(Parser *parser)
 {
+    if (parser->flat_attribute)
+        parser_fail_length(parser, parser->flat_attribute, true);
     const ClassImage *image = parser->image;
     if (!image || parser->end == image_at(image, image->file + image->file_size))
         parser->fault = parser->end;
@@ -252,7 +261,8 @@ static void parse_field(Parser *parser, FieldInfo *field)
 {
     uint16_t flags = parser_u2(parser);
     field->name_index = parser_text(parser, ROLE_FIELD_NAME);
-    field->descriptor_index = parser_text(parser, ROLE_FIELD_DESCRIPTOR);
+    field->descriptor_index = parser_expect_member_text(parser, parser_u2(parser),
+                                                        ROLE_FIELD_DESCRIPTOR, field->name_index);
     field->access = parse_field_flags(parser, flags, image_field_name(parser->image, field));
     field->type = type_of_descriptor(*image_field_descriptor(parser->image, field));
     if (type_size(field->type) == 0)
@@ -265,7 +275,8 @@ static void parse_method(Parser *parser, MethodInfo *method)
 {
     uint16_t flags = parser_u2(parser);
     method->name_index = parser_text(parser, ROLE_METHOD_NAME);
-    method->descriptor_index = parser_text(parser, ROLE_METHOD_DESCRIPTOR);
+    method->descriptor_index = parser_expect_member_text(
+        parser, parser_u2(parser), ROLE_METHOD_DESCRIPTOR, method->name_index);
     const char *name = image_method_name(parser->image, method);
     const char *descriptor = image_method_descriptor(parser->image, method);
     method->access = parse_method_flags(parser, flags, name);
@@ -322,8 +333,6 @@ static void parse_class(Parser *parser)
     parse_members(parser);
     image->attributes = parser_offset(parser);
     parse_class_attributes(parser);
-    if (parser->bootstraps_needed > image->bootstrap_count)
-        parser_fail(parser, "Missing bootstrap method %u", parser->bootstraps_needed - 1);
     if (parser->at != parser->end) {
         parser->fault = parser->at;
         parser_fail(parser, "Extra bytes at the end");
@@ -403,8 +412,11 @@ Examination classfile_examine(Arena *arena, Bytes file)
         const ClassImage *draft = parser.image;
         found.fault_offset = fault_offset(&parser, file);
         char *naming = strstr(found.error.message, IN_CLASS_FILE);
-        if (naming)
-            *naming = '\0';
+        if (naming) {
+            const char *rest = naming + strlen(IN_CLASS_FILE);
+            rest += strnlen(rest, strlen(parser.class_name));
+            memmove(naming, rest, strlen(rest) + 1);
+        }
         if (draft && parser.checked_entry == draft->pool_count)
             found.pool = arena_copy(arena, draft, draft->file + draft->file_size);
     }

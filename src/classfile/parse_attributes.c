@@ -52,10 +52,17 @@ static void parse_constant_value(Parser *parser, FieldInfo *field)
         parser_fail(parser, "Bad string initial value");
 }
 
-static void parse_class_list(Parser *parser, AttributeKind kind)
+static void parse_class_item(Parser *parser, const char *role)
+{
+    uint16_t index = parser_u2(parser);
+    if (image_tag(parser->image, index) != CONSTANT_CLASS)
+        parser_fail(parser, "%s class_info_index %u has bad constant type", role, index);
+}
+
+static void parse_class_list(Parser *parser, const char *role)
 {
     for (uint32_t count = parser_u2(parser); count > 0; count--)
-        parser_index(parser, CONSTANT_CLASS, attribute_name(kind));
+        parse_class_item(parser, role);
 }
 
 static void parse_line_numbers(Parser *parser, const MethodInfo *method)
@@ -101,9 +108,15 @@ static void add_local_variables(Parser *parser, Attributes tables, AttributeKind
         for (size_t at = 2; at < table.size; at += LOCAL_VARIABLE_ROW_SIZE) {
             const uint8_t *row = table.data + at;
             uint64_t range_name_and_slot = (load_be64(row) & ~0xffffull) | load_be16(row + 8);
-            if (parser_keys_add(parser, range_name_and_slot) != is_new)
-                parser_fail(parser, "%s %s entry '%s'", is_new ? "Duplicated" : "Unmatched",
-                            attribute_name(kind), image_utf8(parser->image, load_be16(row + 4)));
+            if (parser_keys_add(parser, range_name_and_slot) == is_new)
+                continue;
+            const char *name = image_utf8(parser->image, load_be16(row + 4));
+            if (is_new)
+                parser_fail(parser, "Duplicated %s attribute entry for '%s'", attribute_name(kind),
+                            name);
+            parser_abort(parser, ERROR_CLASS_FORMAT,
+                         "LVTT entry for '%s' in class file %s does not match any LVT entry", name,
+                         parser->class_name);
         }
     }
 }
@@ -194,10 +207,19 @@ static void parse_bootstrap_methods(Parser *parser)
 static void parse_record(Parser *parser)
 {
     for (uint32_t count = parser_u2(parser); count > 0; count--) {
-        parser_text(parser, ROLE_FIELD_NAME);
-        parser_text(parser, ROLE_FIELD_DESCRIPTOR);
+        uint16_t name = parser_text(parser, ROLE_FIELD_NAME);
+        uint16_t type = parser_index(parser, CONSTANT_UTF8, "descriptor in Record attribute");
+        parser_expect_member_text(parser, type, ROLE_FIELD_DESCRIPTOR, name);
         parse_attributes(parser, &(Owner){.meaningful = ON_COMPONENT});
     }
+}
+
+static void check_conflict(Parser *parser, const Owner *owner, AttributeKind earlier,
+                           AttributeKind kind)
+{
+    if (owner->seen & 1u << earlier)
+        parser_fail(parser, "Conflicting %s and %s attributes", attribute_name(earlier),
+                    attribute_name(kind));
 }
 
 static void parse_contents(Parser *parser, Owner *owner, AttributeKind kind)
@@ -221,12 +243,18 @@ static void parse_contents(Parser *parser, Owner *owner, AttributeKind kind)
         parser_index(parser, CONSTANT_UTF8, attribute_name(kind));
         break;
     case ATTRIBUTE_EXCEPTIONS:
-    case ATTRIBUTE_NEST_MEMBERS:
+        parse_class_list(parser, "Exception");
+        break;
     case ATTRIBUTE_PERMITTED_SUBCLASSES:
-        parse_class_list(parser, kind);
+        parse_class_list(parser, "Permitted subclass");
+        break;
+    case ATTRIBUTE_NEST_MEMBERS:
+        check_conflict(parser, owner, ATTRIBUTE_NEST_HOST, kind);
+        parse_class_list(parser, "Nest member");
         break;
     case ATTRIBUTE_NEST_HOST:
-        parser_index(parser, CONSTANT_CLASS, "nest host");
+        check_conflict(parser, owner, ATTRIBUTE_NEST_MEMBERS, kind);
+        parse_class_item(parser, "Nest-host");
         break;
     case ATTRIBUTE_INNER_CLASSES:
         parse_inner_classes(parser);
@@ -274,10 +302,12 @@ static void parse_attributes(Parser *parser, Owner *owner)
 
         parser->end = parser->at;
         parser->at = contents;
+        parser->flat_attribute = kind == ATTRIBUTE_CODE || kind == ATTRIBUTE_RECORD ? 0 : kind;
         parse_contents(parser, owner, kind);
+        parser->flat_attribute = 0;
         if (parser->at != parser->end) {
             parser->fault = contents - 1;
-            parser_fail(parser, "Wrong %s attribute length", attribute_name(kind));
+            parser_fail_length(parser, kind, false);
         }
         parser->end = outer_end;
     }
@@ -313,8 +343,10 @@ void parse_class_attributes(Parser *parser)
     parse_attributes(parser, &owner);
     image->access |= synthetic_flag(&owner);
     image->annotations = owner.annotations;
-    if (owner.seen & KIND(NEST_HOST) && owner.seen & KIND(NEST_MEMBERS))
-        parser_fail(parser, "Conflicting NestHost and NestMembers attributes");
+    if (parser->bootstraps_needed > 0 && !(owner.seen & KIND(BOOTSTRAP_METHODS)))
+        parser_fail(parser, "Missing BootstrapMethods attribute");
+    if (parser->bootstraps_needed > image->bootstrap_count)
+        parser_fail_length(parser, ATTRIBUTE_BOOTSTRAP_METHODS, true);
     if (owner.seen & KIND(PERMITTED_SUBCLASSES) && image->access & ACC_FINAL)
         parser_fail(parser, "PermittedSubclasses attribute in final class");
 }

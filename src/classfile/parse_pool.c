@@ -1,4 +1,5 @@
 /* The constant pool (JVMS 4.4), and the legality of the names and descriptors in it. */
+#include "base/text.h"
 #include "base/utf8.h"
 #include "classfile/parser.h"
 
@@ -63,7 +64,9 @@ uint16_t parse_pool_entries(Parser *parser)
         uint8_t tag = take_and_clear(parser);
         if (tag >= COUNT_OF(tag_info) || tag_info[tag].size == 0)
             parser_fail(parser, "Unknown constant tag %u", tag);
-        if (image->major_version < tag_info[tag].since)
+        if (tag >= CONSTANT_MODULE)
+            parser->module_tag = tag;
+        else if (image->major_version < tag_info[tag].since)
             parser_fail(parser, "Class file version does not support constant tag %u", tag);
         tags[index] = tag;
         image->pool[index] = parser_offset(parser);
@@ -72,14 +75,30 @@ uint16_t parse_pool_entries(Parser *parser)
             parse_utf8(parser, load_be16(contents));
         else if ((tag == CONSTANT_LONG || tag == CONSTANT_DOUBLE) && ++index == image->pool_count)
             parser_fail(parser, "Invalid constant pool entry %u", index - 1);
-        else if (tag >= CONSTANT_MODULE)
-            parser->module_tag = tag;
     }
     uint8_t high = take_and_clear(parser);
     return (uint16_t)(high << 8 | *parser_take(parser, 1));
 }
 
-uint16_t parser_expect_text(Parser *parser, uint16_t index, TextRole role)
+static _Noreturn COLD void fail_signature(Parser *parser, bool is_method, const char *name,
+                                          const char *descriptor)
+{
+    parser_fail(parser, "%s \"%s\" has illegal signature \"%s\"", is_method ? "Method" : "Field",
+                name, descriptor);
+}
+
+static COLD bool has_bad_class_name(const char *descriptor, NameRules rules)
+{
+    for (const char *at = descriptor, *end; (at = strchr(at, 'L')) && (end = strchr(at, ';'));
+         at = end) {
+        AUTO_FREE char *name = text_format("%.*s", (int)(end - at - 1), at + 1);
+        if (name[0] == '[' || !class_name_is_valid(name, rules))
+            return true;
+    }
+    return false;
+}
+
+uint16_t parser_expect_member_text(Parser *parser, uint16_t index, TextRole role, uint16_t member)
 {
     static const struct {
         const char *name;
@@ -97,10 +116,17 @@ uint16_t parser_expect_text(Parser *parser, uint16_t index, TextRole role)
 
     const char *text = image_utf8(parser->image, index);
     NameRules rules = parser_is_since(parser, 5) ? NAMES_UNQUALIFIED : NAMES_IDENTIFIERS;
-    if (!roles[role].is_valid(text, rules))
-        parser_fail(parser, "Illegal %s \"%s\"", roles[role].name, text);
-    parser->legal_as[index] |= 1 << role;
-    return index;
+    if (LIKELY(roles[role].is_valid(text, rules))) {
+        parser->legal_as[index] |= 1 << role;
+        return index;
+    }
+    if (role >= ROLE_FIELD_DESCRIPTOR && has_bad_class_name(text, rules))
+        parser_fail(parser,
+                    "Class name is empty or contains illegal character in descriptor \"%s\"", text);
+    if (member)
+        fail_signature(parser, role == ROLE_METHOD_DESCRIPTOR, image_utf8(parser->image, member),
+                       text);
+    parser_fail(parser, "Illegal %s \"%s\"", roles[role].name, text);
 }
 
 void parser_check_initializer(Parser *parser, const char *name, const char *descriptor)
@@ -110,7 +136,7 @@ void parser_check_initializer(Parser *parser, const char *name, const char *desc
     bool takes_nothing = parser_is_since(parser, 7) && strcmp(name, "<clinit>") == 0;
     if (takes_nothing ? strcmp(descriptor, "()V") != 0
                       : descriptor_result_type(descriptor) != TYPE_VOID)
-        parser_fail(parser, "Method \"%s\" has illegal signature \"%s\"", name, descriptor);
+        fail_signature(parser, true, name, descriptor);
 }
 
 static void check_name_and_type(Parser *parser, uint16_t name, uint16_t descriptor)
@@ -119,8 +145,8 @@ static void check_name_and_type(Parser *parser, uint16_t name, uint16_t descript
     const char *text = image_utf8(parser->image, descriptor);
     bool is_method = *text == '(';
     parser_expect_text(parser, name, is_method ? ROLE_METHOD_NAME : ROLE_FIELD_NAME);
-    parser_expect_text(parser, descriptor,
-                       is_method ? ROLE_METHOD_DESCRIPTOR : ROLE_FIELD_DESCRIPTOR);
+    parser_expect_member_text(parser, descriptor,
+                              is_method ? ROLE_METHOD_DESCRIPTOR : ROLE_FIELD_DESCRIPTOR, name);
     if (is_method)
         parser_check_initializer(parser, image_utf8(parser->image, name), text);
 }
@@ -157,8 +183,7 @@ static const char *check_member(Parser *parser, uint32_t index, bool is_method)
     parser_expect(parser, item, CONSTANT_NAME_AND_TYPE, "name and type");
     NameAndType member = image_name_and_type(parser->image, item);
     if ((*member.descriptor == '(') != is_method)
-        parser_fail(parser, "%s \"%s\" has illegal signature \"%s\"",
-                    is_method ? "Method" : "Field", member.name, member.descriptor);
+        fail_signature(parser, is_method, member.name, member.descriptor);
     return member.name;
 }
 

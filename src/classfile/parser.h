@@ -30,7 +30,8 @@ typedef struct Parser {
     ConstantTag module_tag;     /* One that only a module descriptor may have, if any was seen. */
     bool accepts_modules;
     uint32_t checked_entry; /* The pool entry being checked; the pool's count once all are good. */
-    const uint8_t *fault;   /* Where a fault is, if that is not the byte last taken. */
+    AttributeKind flat_attribute; /* The one being read, if it holds no others; else 0. */
+    const uint8_t *fault;         /* Where a fault is, if that is not the byte last taken. */
     KeySet keys;
     Arena scratch;
     Error *error;
@@ -43,6 +44,7 @@ _Noreturn COLD PRINTF_LIKE(3, 4) void parser_abort(Parser *parser, ErrorKind kin
                                                    const char *format, ...);
 
 _Noreturn COLD void parser_fail_short(Parser *parser);
+_Noreturn COLD void parser_fail_length(Parser *parser, AttributeKind kind, bool is_short);
 _Noreturn COLD void parser_fail_index(Parser *parser, uint16_t index, const char *use);
 
 static inline const uint8_t *parser_take(Parser *parser, size_t size)
@@ -102,8 +104,14 @@ typedef enum TextRole {
     ROLE_METHOD_DESCRIPTOR,
 } TextRole;
 
-/* Returns `index` if it names a Utf8 entry that is legal in the role. */
-uint16_t parser_expect_text(Parser *parser, uint16_t index, TextRole role);
+/* Returns `index` if it names a Utf8 entry that is legal in the role. `member` is the index of the
+ * name that a descriptor goes with, for the message, or 0. */
+uint16_t parser_expect_member_text(Parser *parser, uint16_t index, TextRole role, uint16_t member);
+
+static inline uint16_t parser_expect_text(Parser *parser, uint16_t index, TextRole role)
+{
+    return parser_expect_member_text(parser, index, role, 0);
+}
 
 static inline uint16_t parser_text(Parser *parser, TextRole role)
 {

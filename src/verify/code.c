@@ -38,12 +38,12 @@ void code_scan(Verifier *verifier)
     uint32_t code_length = verifier->method->code_length;
     verifier->marks = arena_alloc(&verifier->method_arena, code_length + 1);
     for (uint32_t bci = 0, length; bci < code_length; bci += length) {
-        verifier->marks[bci] = MARK_INSTRUCTION;
         length = bytecode_checked_length(verifier->code, code_length, bci);
         if (length == 0) {
             verifier->bci = bci;
             verifier_fail(verifier, "Bad instruction 0x%02x", verifier->code[bci]);
         }
+        verifier->marks[bci] = MARK_INSTRUCTION;
     }
 }
 

@@ -4,9 +4,12 @@ static void set_error(Verifier *verifier, ErrorKind kind, const char *format, va
 {
     const ClassImage *image = verifier->image;
     AUTO_FREE char *reason = text_vformat(format, arguments);
-    error_set(verifier->error, kind, "%s (in %s.%s%s at offset %u)", reason, image_name(image),
+    uint32_t bci = verifier->bci;
+    bool is_known = verifier->marks && code_is_instruction(verifier, bci);
+    error_set(verifier->error, kind, "%s (in %s.%s%s @%u%s%s)", reason, image_name(image),
               image_method_name(image, verifier->method),
-              image_method_descriptor(image, verifier->method), verifier->bci);
+              image_method_descriptor(image, verifier->method), bci, is_known ? ": " : "",
+              is_known ? opcode_name(verifier->code[bci]) : "");
 }
 
 void verifier_abort(Verifier *verifier, ErrorKind kind, const char *format, ...)
@@ -40,6 +43,7 @@ static void verify_method(Verifier *verifier, const MethodInfo *method)
     verifier->method = method;
     verifier->code = image_code(verifier->image, method);
     verifier->bci = 0;
+    verifier->marks = NULL;
     verifier->stored_slots = 0;
     code_scan(verifier);
     effect_enter_method(verifier);

@@ -105,7 +105,7 @@ class CheckTest(JarTest):
         for data, cause, subject in [
             (with_major(same, 45 + RELEASE), "version", f"bad.jar needs Java {RELEASE + 1}"),
             (same[:-1], "malformed", "Truncated class file"),
-            (unverifiable(same), "verification", "lib/Same.<init>()V at offset 0"),
+            (unverifiable(same), "verification", "lib/Same.<init>()V @0: "),
             (self.first["lib/Gone.class"], "misplaced", "bad.jar"),
         ]:
             with self.subTest(cause):

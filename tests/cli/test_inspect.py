@@ -148,7 +148,7 @@ class InspectTest(JarTest):
     def test_types_show_why_a_method_fails(self) -> None:
         self.write("Bad.class", unverifiable(self.first[SAME]))
         [bad] = self.documents("--types", "Bad.class", status=1)
-        self.assertIn("at offset 0", bad["methods"][0]["error"])
+        self.assertIn(" @0: ", bad["methods"][0]["error"])
 
     def test_layout(self) -> None:
         layout = self.dog("--layout")["layout"]

@@ -132,6 +132,27 @@ static void trust_waives_legality_checks(UNUSED void **state)
     assert_int_equal(verdict(repeated, &trusted), ERROR_NONE);
 }
 
+static void a_message_names_the_faulty_part(UNUSED void **state)
+{
+    const struct {
+        ClassPlan plan;
+        const char *message;
+    } cases[] = {
+        {{.method_descriptor = "(La//b;)V"}, "illegal character in descriptor \"(La//b;)V\""},
+        {{.method_descriptor = "(V)V"}, "Method \"m\" has illegal signature \"(V)V\""},
+        {{.class_attributes = BYTES(U2(1), U2(TEXT_SOURCE_FILE), U4(1), 0)},
+         "Wrong SourceFile attribute length"},
+        {{.class_attributes = BYTES(U2(1), U2(TEXT_NEST_MEMBERS), U4(4), U2(1), U2(0))},
+         "Nest member class_info_index 0 has bad constant type"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        SCRATCH_ARENA(arena);
+        Error error;
+        assert_null(classfile_parse(&arena, build_class(&arena, &cases[i].plan), &OPTIONS, &error));
+        assert_non_null(strstr(error.message, cases[i].message));
+    }
+}
+
 static void every_truncation_is_refused(UNUSED void **state)
 {
     SCRATCH_ARENA(arena);
@@ -203,6 +224,7 @@ int main(void)
         cmocka_unit_test(an_image_answers_from_any_address),
         cmocka_unit_test(format_rules_follow_the_version),
         cmocka_unit_test(trust_waives_legality_checks),
+        cmocka_unit_test(a_message_names_the_faulty_part),
         cmocka_unit_test(every_truncation_is_refused),
         cmocka_unit_test(trust_never_refuses_more),
         cmocka_unit_test(descriptors_are_measured_and_described),

@@ -204,7 +204,7 @@ static void a_message_says_where(UNUSED void **state)
 {
     SCRATCH_ARENA(arena);
     Outcome outcome = verify_plan(&arena, (ClassPlan){CODE(OP_nop, OP_pop)}, 61);
-    assert_string_equal(outcome.error.message, "Operand stack underflow (in T.m()V at offset 1)");
+    assert_string_equal(outcome.error.message, "Operand stack underflow (in T.m()V @1: pop)");
 }
 
 static void a_method_past_the_limit_is_refused(UNUSED void **state)

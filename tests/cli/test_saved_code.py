@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from snapshot_support import LOG, SnapshotTest
-from support import Variables, compiled
+from support import IBRIK, Outcome, Variables, compiled
 
 
 class SavedCodeTest(SnapshotTest):
@@ -39,6 +39,24 @@ class SavedCodeTest(SnapshotTest):
 
     def sections(self) -> list[Path]:
         return [file for file in self.cache.glob("ibrik-app-*-code-*") if not file.suffix]
+
+
+class Mounts(SavedCodeTest):
+    def on_strict_mount(self, *command: str | Path) -> Outcome:
+        script = 'mount --bind cache cache && mount -o remount,bind,ro,noexec cache && exec "$@"'
+        shell = ["--map-root-user", "--mount", "sh", "-c", script, "sh"]
+        return self.java(*shell, *command, vm=Path("unshare"))
+
+    def test_read_only_and_noexec(self) -> None:
+        self.assert_saves("inlined", ".inlined", "4660")
+        if self.on_strict_mount("true").returncode != 0:
+            self.skipTest("this user cannot have mounts of their own")
+        outcome = self.on_strict_mount(
+            IBRIK, "-XX:+CompileEarly", "-Xshare:on", "-Xlog:cache", "Recurring", "inlined"
+        )
+        self.assertEqual((outcome.returncode, outcome.stderr), (0, ""))
+        self.assertIn("code of Recurring.inlined: reused", outcome.stdout)
+        self.assertIn("4660", outcome.stdout.splitlines())
 
 
 class Changes(SavedCodeTest):

@@ -18,8 +18,12 @@
 #define LONGEST_INTERVAL (2 * MB)
 
 enum {
+    /* By then the launcher has found the main class, and is done with the images that it read. */
+    QUESTIONS_BEFORE_RELEASE = 2,
     /* Opening a pack costs more than parsing the few classes of the smallest programs. */
     QUESTIONS_BEFORE_OPENING = 6,
+    /* The JDK's is large, so that what a small program needs of it is scattered. */
+    MISSES_BEFORE_JDK = 48,
     /* A pack is rewritten when this many notes, and this share of the journal, are new. */
     FEWEST_NEW = 24,
     NEW_SHARE = 12,
@@ -45,6 +49,7 @@ typedef struct {
 static struct {
     Mutex lock;
     uint32_t questions;
+    uint32_t misses; /* in the application's pack */
     bool is_open[CACHE_LAYER_COUNT];
     const ClassPack *packs[CACHE_LAYER_COUNT];
     Arena verdicts;
@@ -93,7 +98,9 @@ static const PackRecord *find(uint64_t key)
     if (!is_in_use())
         return NULL;
     const PackRecord *record = pack_find(pack_of(CACHE_APPLICATION), key);
-    return record ? record : pack_find(pack_of(CACHE_JDK), key);
+    if (record || (options.prepare == PREPARE_NOTHING && ++store.misses < MISSES_BEFORE_JDK))
+        return record;
+    return pack_find(pack_of(CACHE_JDK), key);
 }
 
 /* Most of an image is read only while its class loads, yet would count towards the process's memory
@@ -125,6 +132,8 @@ const ClassImage *cache_find_image(uint64_t digest)
 {
     MUTEX_GUARD(&store.lock);
     store.questions += !is_in_use();
+    if (store.questions == QUESTIONS_BEFORE_RELEASE)
+        snapshot_release_pages();
     return use(find(digest));
 }
 

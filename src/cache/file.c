@@ -34,12 +34,13 @@ static bool may_grow(int file, size_t size)
     return false;
 }
 
+/* The kernel caches a write in folios as large as it is, and maps a whole folio for one byte. */
 bool cache_file_append(int file, const void *data, size_t size)
 {
     if (!may_grow(file, size))
         return false;
     for (const char *at = data, *end = at + size; at < end;) {
-        ssize_t written = write(file, at, (size_t)(end - at));
+        ssize_t written = write(file, at, MIN((size_t)(end - at), CHUNK_SIZE));
         if (written < 0 && errno != EINTR)
             return false;
         at += MAX(written, 0);

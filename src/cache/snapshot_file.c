@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define HEADER_SIZE OS_PAGE_SIZE
+/* Keeps the file's folios in step with the windows that a page fault maps. */
+#define HEADER_SIZE (64 * KB)
 
 bool snapshot_file_write(int file, const HeapRange *ranges, size_t range_count)
 {

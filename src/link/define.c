@@ -255,7 +255,8 @@ static void settle_draft(Class *draft, const ClassDefinition *definition)
         AUTO_FREE char *name = text_format("%s+0x%016zx", draft->name, (size_t)draft->resolved);
         draft->name = loader_copy_text(loader, name);
     } else {
-        draft->name = image_name(draft->image);
+        /* A copy, so that finding the class by its name brings no page of its image back. */
+        draft->name = loader_copy_text(loader, draft->name);
     }
     draft->flags |= inherent_flags(draft);
     draft->key = derive_key(draft);

@@ -48,6 +48,7 @@ static const char *const unsaveable_classes[] = {
     "java/util/concurrent/atomic/Striped64",
     "jdk/internal/jimage/ImageReaderFactory",
     "sun/nio/ch/IOUtil",
+    "sun/util/locale/provider/LocaleProviderAdapter",
 };
 
 /* ---- Training ---- */
@@ -180,7 +181,7 @@ MAY_GC static bool train(Thread *self)
     /* Resuming is the first thing that every run does. */
     jdk_snapshot_clear();
     return jdk_snapshot_resume(self) && launch(self, jar, LAUNCH_CLASS, "Training") &&
-           forget_url_handlers(self);
+           jdk_snapshot_rehearse_locales(self) && forget_url_handlers(self);
 }
 
 /* ---- Tidying ---- */
@@ -299,6 +300,8 @@ size_t jdk_snapshot_freeze(Thread *self, bool trained, HeapRange ranges[HEAP_RAN
         exception_describe(self);
         return 0;
     }
+    if (!jdk_snapshot_forgot_rehearsal(self))
+        return 0;
     jdk_snapshot_clear();
     size_t count = heap_freeze(self, ranges);
     link_forget_unloaded();

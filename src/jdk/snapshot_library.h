@@ -46,6 +46,14 @@ bool jdk_snapshot_is_trained(void);
  * does. On failure it prints why and returns zero. No Java can run afterwards. */
 MAY_GC size_t jdk_snapshot_freeze(Thread *self, bool trained, HeapRange ranges[HEAP_RANGES_MAX]);
 
+/* ---- snapshot_locales.c ---- */
+
+MAY_GC MUST_USE bool jdk_snapshot_rehearse_locales(Thread *self);
+
+/* After a full collection: whether nothing holds an object that belonged to the rehearsal alone. If
+ * something does, it prints that. */
+MAY_GC bool jdk_snapshot_forgot_rehearsal(Thread *self);
+
 /* ---- snapshot_patch.c ---- */
 
 /* System.getProperty. */

@@ -39,6 +39,7 @@ static const struct {
     {"jdk.serialFilter*", PATCHED},
     {"sun.nio.MaxDirectMemorySize", PATCHED},
     {"java.protocol.handler.pkgs", PATCHED},
+    {"java.locale.providers", PATCHED},
     {"http.*", PATCHED},
     {"https.*", PATCHED},
     {"ftp.*", PATCHED},
@@ -232,7 +233,8 @@ static bool may_set_trained_property(Bytes file, Error *error)
         if (image_tag(image, index) != CONSTANT_STRING)
             continue;
         const char *text = image_string(image, index);
-        if (first_reader(text) == READ_BY_TRAINING)
+        if (first_reader(text) == READ_BY_TRAINING &&
+            treatment_of(&(Property){text, ""}) != PATCHED)
             return !error_set(error, ERROR_INVALID_ARGUMENT,
                               "the main class may set the property %s", text);
     }

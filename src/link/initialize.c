@@ -169,15 +169,47 @@ static COLD bool fail_erroneous(Thread *self, const Class *cls)
     return false;
 }
 
+static void clear_statics(const Class *cls)
+{
+    for (const Field *field = cls->fields; field < cls->fields + cls->field_count; field++) {
+        if (field->access & ACC_STATIC)
+            value_store(ref_address(cls->mirror) + field->offset, field->type, SLOT_ZERO);
+    }
+}
+
+/* Asks as the library's privileged code does, with no security check. */
+MAY_GC static bool is_property_unset(Thread *self, const char *name)
+{
+    KNOWN_FIELD(properties, LANG(System), "props");
+    KNOWN_METHOD(get, "java/util/Properties", "getProperty",
+                 "(Ljava/lang/String;)Ljava/lang/String;");
+    HANDLE_SCOPE(self);
+    Handle key = handle_new(self, string_intern_text(self, name));
+    Method *method = exception_pending(self) ? NULL : known_method(self, &get);
+    Handle table = {&KNOWN(Ref, link_loaded_boot_class(properties.owner)->mirror, properties)};
+    return method && ref_is_null(call_virtual(self, method, table, key).ref);
+}
+
+/* Steps 6 to 9. */
+static bool assign_statics(Thread *self, Class *cls)
+{
+    if (UNLIKELY(cls == vm->link->suspended)) {
+        if (is_property_unset(self, vm->link->suspended_property) || exception_pending(self))
+            return !exception_pending(self);
+        clear_statics(cls);
+    }
+    if (!assign_constants(self, cls) || !initialize_supertypes(self, cls))
+        return false;
+    Method *initializer = class_declared_method(cls, "<clinit>", "()V");
+    if (initializer && method_is_static(initializer))
+        interp_call(self, initializer, &SLOT_ZERO);
+    return !exception_pending(self);
+}
+
 static bool run_initializer(Thread *self, Class *cls)
 {
     EVENT_SPAN(EVENT_INITIALIZE, cls, NULL);
-    if (assign_constants(self, cls) && initialize_supertypes(self, cls)) {
-        Method *initializer = class_declared_method(cls, "<clinit>", "()V");
-        if (initializer && method_is_static(initializer))
-            interp_call(self, initializer, &SLOT_ZERO);
-    }
-    if (!exception_pending(self)) {
+    if (assign_statics(self, cls)) {
         finish(cls, CLASS_INITIALIZED);
         return true;
     }
@@ -199,4 +231,25 @@ bool link_initialize(Thread *self, Class *cls)
     if (LOAD_ACQUIRE(&cls->state) == CLASS_INITIALIZING)
         await_initializer(self, cls);
     return class_is_initialized(cls) || fail_erroneous(self, cls);
+}
+
+bool link_initialize_provisionally(Thread *self, Class *cls, bool runs_initializer)
+{
+    if (!link_class(self, cls))
+        return false;
+    CHECK(claim(self, cls));
+    return !runs_initializer || assign_statics(self, cls);
+}
+
+void link_undo_initialization(Class *cls)
+{
+    clear_statics(cls);
+    finish(cls, CLASS_LINKED);
+}
+
+void link_suspend_initialization(Class *cls, const char *property)
+{
+    vm->link->suspended = cls;
+    vm->link->suspended_property = loader_copy_text(vm->boot_loader, property);
+    finish(cls, CLASS_LINKED);
 }

@@ -18,6 +18,8 @@ typedef struct LinkState {
     const Class *array_prototype;   /* the supertypes and dispatch tables that all arrays share */
     Table handle_intrinsics;        /* name and erased descriptor -> Method */
     struct ClassIndex *class_index; /* the compiler's, by key */
+    const Class *suspended;         /* see link_suspend_initialization */
+    const char *suspended_property;
     uint64_t loaded_count, unloaded_count;
     size_t unloadable_bytes;               /* of class files that may be unloaded */
     size_t collect_at;                     /* how many of those are worth a collection */

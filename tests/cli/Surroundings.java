@@ -6,6 +6,8 @@ import java.nio.ByteBuffer;
 import java.nio.charset.Charset;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.text.DecimalFormatSymbols;
+import java.text.spi.DecimalFormatSymbolsProvider;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -31,6 +33,7 @@ public class Surroundings {
             case "internals" -> internals();
             case "late" -> late();
             case "libraries" -> libraries();
+            case "numbers" -> numbers(args.length > 1 ? args[1] : null);
             case "text" -> System.out.println("\u00e9");
             case "wait" -> await();
             default -> throw new IllegalArgumentException(args[0]);
@@ -98,6 +101,29 @@ public class Surroundings {
             System.out.println(Arrays.toString(new Throwable().getStackTrace()).contains("legacy"));
             return 0;
         });
+    }
+
+    public static class Symbols extends DecimalFormatSymbolsProvider {
+        @Override
+        public Locale[] getAvailableLocales() {
+            return new Locale[] {Locale.US};
+        }
+
+        @Override
+        public DecimalFormatSymbols getInstance(Locale locale) {
+            DecimalFormatSymbols symbols = new DecimalFormatSymbols(Locale.ROOT);
+            symbols.setDecimalSeparator('_');
+            return symbols;
+        }
+    }
+
+    private static void numbers(String providers) {
+        if (providers != null) {
+            System.setProperty("java.locale.providers", providers);
+        }
+        System.out.println(DecimalFormatSymbols.getInstance(Locale.US).getDecimalSeparator());
+        System.out.println(String.format(Locale.GERMANY, "%.1f", 2.5));
+        System.out.println(Object.class.getResourceAsStream("Object.class") != null);
     }
 
     /** Many threads are the first to need libnio and libzip. */

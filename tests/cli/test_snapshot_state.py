@@ -136,6 +136,18 @@ class OwnProcess(SnapshotTest):
         outcome = self.java("-Xshare:on", "Surroundings", "late")
         self.assert_prints(outcome, "initialized\nAsia/Tokyo\ntrue")
 
+    def test_locale_providers_are_this_runs(self) -> None:
+        service = "META-INF/services/java.text.spi.DecimalFormatSymbolsProvider"
+        self.write(service, b"Surroundings$Symbols\n")
+        for arguments, point in (
+            (["Surroundings", "numbers"], "."),
+            (["Surroundings", "numbers", "SPI,CLDR"], "_"),
+            (["-Djava.locale.providers=SPI,CLDR", "Surroundings", "numbers"], "_"),
+        ):
+            with self.subTest(arguments):
+                outcome = self.java("-Xshare:on", *arguments)
+                self.assert_prints(outcome, f"initialized\n{point}\n2,5\ntrue")
+
     def test_main_class_that_sets_what_the_training_has_read(self) -> None:
         source = """class Early { public static void main(String[] a) {
             System.setProperty("jdk.util.jar.version", "9");

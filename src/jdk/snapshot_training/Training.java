@@ -139,6 +139,8 @@ public class Training {
         out.println(words.stream().collect(Collectors.groupingBy(String::length)));
         out.println(words.stream().collect(Collectors.toMap(Function.identity(), String::length)));
         out.println(Stream.of(words).flatMap(List::stream).collect(Collectors.toSet()));
+        out.println(List.copyOf(words).stream().count());
+        out.println(new TreeSet<>(words).descendingSet().stream().count());
         out.println(words.stream().mapToInt(String::length).sum());
         out.println(words.stream().anyMatch(String::isBlank));
         out.println(words.stream().findFirst().or(Optional::empty).orElse(""));
@@ -169,6 +171,7 @@ public class Training {
         }
         out.println(String.join("-", "a b,c".split("[ ,]")).replaceAll("-+", "_").replace("_", ""));
         out.println(String.format((Locale) null, "%s %5d %-4s %x%n", "a", 1, "b", 2));
+        out.println(String.format((Locale) null, "%.2f %s", 2.5, Locale.Category.FORMAT));
         out.println(new String("Fig".getBytes(StandardCharsets.UTF_8), StandardCharsets.UTF_8));
         out.println("Fig".toUpperCase(Locale.ROOT).toLowerCase(Locale.ROOT));
         out.println(Double.parseDouble("1.5"));

@@ -1,3 +1,8 @@
+/* Copying leaves most objects just before those that they refer to. So the marker *walks* forward
+ * from each object that it takes, through those that are reached nearby. They never see the stack,
+ * and adjacent ones are marked together afterwards. Two workers may thus both scan a small object,
+ * which does no harm.
+ */
 #include "gc/mark.h"
 
 #include "gc/cards.h"
@@ -6,13 +11,22 @@
 #include "gc/workers.h"
 #include "model/upcalls.h"
 
+#define CACHE_LINE ((size_t)64)
+
 enum {
-    PREFETCH_DISTANCE = 8, /* objects wait in a queue between being prefetched and being scanned */
-    ARRAY_SLICE = 1024,    /* the elements scanned at a time */
+    PREFETCH_DISTANCE = 16, /* objects wait in a queue between being prefetched and being scanned */
+    PREFETCHED_LINES = 4,
+    ARRAY_SLICE = 1024, /* the elements scanned at a time */
+    NEARBY_WORDS = 64,
+
+    /* A walk is cut short, so that its worker can share. So it is when it has pushed half a
+     * queue's worth, or the stack would grow with the length of a list. */
+    WALK_WORDS = 4096,
+    WALK_WORDS_PER_PUSH = WALK_WORDS / (PREFETCH_DISTANCE / 2),
 };
 
-/* An object is marked when it leaves the stack, so that one atomic operation marks all of a small
- * one. An item is a Ref, and above it the index from which a marked array has yet to be scanned. */
+/* An object is marked after it leaves the stack. An item is a Ref, and above it the index from
+ * which a marked array has yet to be scanned. */
 typedef struct {
     RefVisitor visitor;
     Tracer tracer;
@@ -49,41 +63,37 @@ void side_table_free(void *table, size_t entry_size)
     pages_release(table, side_table_size(entry_size));
 }
 
-/* Returns whether the bit `tested` was clear before. */
-static ALWAYS_INLINE bool set_bits(uint64_t *word, uint64_t bits, uint64_t tested, bool is_shared)
+static ALWAYS_INLINE void add_marks(uint64_t *word, uint64_t marks, bool is_shared)
 {
-    uint64_t old = LOAD_RELAXED(word);
-    do {
-        if (old & tested)
-            return false;
-    } while (is_shared && !__atomic_compare_exchange_n(word, &old, old | bits, true,
-                                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-    if (!is_shared)
-        *word = old | bits;
-    return true;
+    if (is_shared)
+        __atomic_fetch_or(word, marks, __ATOMIC_RELAXED);
+    else
+        STORE_RELAXED(word, LOAD_RELAXED(word) | marks);
 }
 
-/* Marks them unless the first is marked already, and returns whether it did. */
-static ALWAYS_INLINE bool mark_words(size_t first, size_t count, bool is_shared)
+static ALWAYS_INLINE void mark_words(size_t first, size_t end, bool is_shared)
 {
-    size_t last = first + count - 1;
+    if (first == end)
+        return;
     uint64_t *word = &mark_bits[first / MARK_WORD_BITS];
-    uint64_t *last_word = &mark_bits[last / MARK_WORD_BITS];
-    uint64_t first_bit = (uint64_t)1 << (first % MARK_WORD_BITS);
-    uint64_t last_bits = UINT64_MAX >> (MARK_WORD_BITS - 1 - last % MARK_WORD_BITS);
-    if (LIKELY(word == last_word))
-        return set_bits(word, -first_bit & last_bits, first_bit, is_shared);
-    if (!set_bits(word, -first_bit, first_bit, is_shared))
-        return false;
-    while (++word < last_word)
-        *word = UINT64_MAX;
-    return set_bits(word, last_bits, 0, is_shared);
+    uint64_t *last = &mark_bits[(end - 1) / MARK_WORD_BITS];
+    uint64_t marks = UINT64_MAX << (first % MARK_WORD_BITS);
+    for (; word < last; word++, marks = UINT64_MAX)
+        add_marks(word, marks, is_shared && marks != UINT64_MAX);
+    add_marks(word, marks & UINT64_MAX >> (-end % MARK_WORD_BITS), is_shared);
 }
 
 void mark_area(Area area)
 {
-    if (area_size(area))
-        mark_words(ref_at(area.start).bits, area_size(area) / OBJECT_ALIGNMENT, false);
+    mark_words(ref_at(area.start).bits, ref_at(area.end).bits, false);
+}
+
+/* Marks the first word, and returns whether this worker was the one to do so. */
+static bool claim(Ref object)
+{
+    uint64_t bit = (uint64_t)1 << (object.bits % MARK_WORD_BITS);
+    return !(__atomic_fetch_or(&mark_bits[object.bits / MARK_WORD_BITS], bit, __ATOMIC_RELAXED) &
+             bit);
 }
 
 static ALWAYS_INLINE void push(Marker *marker, WorkItem item)
@@ -134,27 +144,91 @@ static ALWAYS_INLINE void scan_slice(Marker *marker, Ref array, uint32_t from)
     reach_run(marker, ARRAY_DATA(Ref, array) + from, ARRAY_DATA(Ref, array) + end);
 }
 
-static ALWAYS_INLINE void scan(Marker *marker, Ref ref, bool is_shared)
+/* For what only one worker may scan: a Reference, a mirror, or a big object. */
+static NOINLINE void scan_once(Marker *marker, Ref ref)
 {
+    if (!claim(ref))
+        return;
     char *object = ref_address(ref);
     const Class *cls = class_at(object);
-    bool stays = UNLIKELY(cls->shape == SHAPE_MIRROR || is_large(object));
-    if (!mark_words(ref.bits, stays ? 1 : scan_size(object, cls) / OBJECT_ALIGNMENT, is_shared))
-        return;
-    if (UNLIKELY(cls->flags & CLASS_UNLOADABLE))
+    if (cls->flags & CLASS_UNLOADABLE)
         reach(marker, cls->mirror);
-    if (UNLIKELY(cls->shape == SHAPE_MIRROR))
+    if (cls->shape == SHAPE_MIRROR)
         scan_mirror(marker, ref);
-    else if (stays)
+    else if (is_large(object))
         large_block_of(object)->reached = true;
+    else
+        mark_words(ref.bits + 1, ref.bits + scan_size(object, cls) / OBJECT_ALIGNMENT, true);
 
     if (cls->shape == SHAPE_REFERENCE_ARRAY)
         scan_slice(marker, ref, 0);
-    else if (UNLIKELY(shape_is_reference(cls->shape)) && !is_marked(*referent_slot(object)) &&
+    else if (shape_is_reference(cls->shape) && !is_marked(*referent_slot(object)) &&
              discovery_offer(marker->discovery, object))
         scan_all_but_referent(object, cls, reach_run, marker);
     else
         scan_runs(object, cls, reach_run, marker);
+}
+
+/* Positions are the bits of Refs. */
+typedef struct {
+    Marker *marker;
+    uint32_t at;
+    uint32_t owed, owed_end; /* the words that have been scanned, but not yet marked */
+    int64_t limit;
+    uint64_t ahead; /* a bit for each object reached, by its distance from `at` */
+} Walk;
+
+static ALWAYS_INLINE void reach_run_on_walk(void *context, Ref *first, Ref *end)
+{
+    Walk *walk = context;
+    for (; first != end; first++) {
+        uint32_t target = first->bits;
+        if (target - walk->at < NEARBY_WORDS) {
+            walk->ahead |= (uint64_t)1 << (target - walk->at);
+        } else if (target && target - walk->owed > walk->at - walk->owed && !is_marked(*first)) {
+            push(walk->marker, target);
+            walk->limit -= WALK_WORDS_PER_PUSH;
+        }
+    }
+}
+
+static ALWAYS_INLINE void scan_on_walk(Walk *walk, char *object, bool is_shared)
+{
+    const Class *cls = class_at(object);
+    size_t words = scan_size(object, cls) / OBJECT_ALIGNMENT;
+    if (UNLIKELY(words > NEARBY_WORDS || cls->shape == SHAPE_MIRROR ||
+                 shape_is_reference(cls->shape))) {
+        scan_once(walk->marker, (Ref){walk->at});
+        return;
+    }
+    if (walk->at != walk->owed_end) {
+        mark_words(walk->owed, walk->owed_end, is_shared);
+        walk->owed = walk->at;
+    }
+    walk->owed_end = walk->at + (uint32_t)words;
+    if (UNLIKELY(cls->flags & CLASS_UNLOADABLE))
+        reach(walk->marker, cls->mirror);
+    scan_runs(object, cls, reach_run_on_walk, walk);
+}
+
+static ALWAYS_INLINE void walk_from(Marker *marker, Ref start, bool is_shared)
+{
+    Walk walk = {marker, start.bits, start.bits, start.bits, (int64_t)start.bits + WALK_WORDS, 0};
+    for (;;) {
+        char *object = ref_address((Ref){walk.at});
+        if (!is_marked((Ref){walk.at}))
+            scan_on_walk(&walk, object, is_shared);
+        walk.ahead &= ~(uint64_t)1;
+        if (!walk.ahead || UNLIKELY(walk.at > walk.limit))
+            break;
+        uint32_t step = (uint32_t)__builtin_ctzll(walk.ahead);
+        walk.at += step;
+        walk.ahead >>= step;
+        __builtin_prefetch(object + NEARBY_WORDS * OBJECT_ALIGNMENT);
+    }
+    mark_words(walk.owed, walk.owed_end, is_shared);
+    for (; walk.ahead; walk.ahead &= walk.ahead - 1)
+        push(marker, walk.at + (uint32_t)__builtin_ctzll(walk.ahead));
 }
 
 static ALWAYS_INLINE void drain(Marker *marker, bool is_shared)
@@ -168,12 +242,13 @@ static ALWAYS_INLINE void drain(Marker *marker, bool is_shared)
                 scan_slice(marker, object, (uint32_t)(item >> 32));
                 continue;
             }
-            __builtin_prefetch(ref_address(object));
+            for (size_t line = 0; line < PREFETCHED_LINES; line++)
+                __builtin_prefetch(ref_address(object) + line * CACHE_LINE);
             queue[tail++ % PREFETCH_DISTANCE] = object;
         }
         if (head == tail)
             return;
-        scan(marker, queue[head++ % PREFETCH_DISTANCE], is_shared);
+        walk_from(marker, queue[head++ % PREFETCH_DISTANCE], is_shared);
         if (is_shared && head % WORK_SHARING_PERIOD == 0)
             work_pool_share(marker->pool, &marker->stack);
     }

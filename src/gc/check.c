@@ -42,12 +42,11 @@ static bool is_plausible(const Class *cls)
 static void check_target(RefVisitor *visitor, Ref *slot)
 {
     Checker *checker = (Checker *)visitor;
-    if (ref_is_null(*slot))
+    if (ref_is_null(*slot) ||
+        (slot->bits < checker->seen.size && bitset_test(checker->seen, slot->bits)))
         return;
     if (!is_allocated(ref_address(*slot)))
         fail(checker, slot, "is to free memory");
-    if (bitset_test(checker->seen, slot->bits))
-        return;
     if (!is_plausible(object_class(*slot)))
         fail(checker, slot, "is not to an object");
     bitset_set(checker->seen, slot->bits);
@@ -56,18 +55,20 @@ static void check_target(RefVisitor *visitor, Ref *slot)
 
 typedef struct {
     Checker *checker;
-    Ref holder;
+    bool is_young, is_immortal; /* the holder */
 } FieldCheck;
 
 static void check_fields(void *context, Ref *first, Ref *end)
 {
     const FieldCheck *check = context;
     for (Ref *slot = first; slot != end; slot++) {
-        check_target(&check->checker->visitor, slot);
-        if (ref_is_null(*slot) || heap_is_young(check->holder) || *card_of(slot) == CARD_DIRTY)
+        if (ref_is_null(*slot))
             continue;
-        bool escapes = heap_is_immortal(check->holder) && !heap_is_immortal(*slot);
-        if (heap_is_young(*slot) || (escapes && *card_of(slot) == CARD_CLEAN))
+        check_target(&check->checker->visitor, slot);
+        if (check->is_young)
+            continue;
+        if ((heap_is_young(*slot) && *card_of(slot) != CARD_DIRTY) ||
+            (check->is_immortal && !heap_is_immortal(*slot) && *card_of(slot) == CARD_CLEAN))
             fail(check->checker, slot, "was stored without the barrier");
     }
 }
@@ -82,10 +83,11 @@ void heap_check(const char *when)
     handle_table_visit(HANDLES_WEAK, &checker.visitor);
 
     while (checker.stack.count) {
-        FieldCheck check = {&checker, VECTOR_POP(&checker.stack)};
-        const Class *cls = object_class(check.holder);
+        Ref holder = VECTOR_POP(&checker.stack);
+        FieldCheck check = {&checker, heap_is_young(holder), heap_is_immortal(holder)};
+        const Class *cls = object_class(holder);
         checker.holder = cls->name;
-        scan_runs(ref_address(check.holder), cls, check_fields, &check);
+        scan_runs(ref_address(holder), cls, check_fields, &check);
     }
     VECTOR_FREE(&checker.stack);
     side_table_free(checker.seen.words, sizeof(uint64_t));

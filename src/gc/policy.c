@@ -16,6 +16,7 @@
 #define MARKED_PER_WORKER (4 * MB)
 #define TRIMMING_STEP (16 * MB)
 #define WORTH_GIVING_BACK (64 * MB)
+#define STRESS_CHECKED_SIZE (8 * MB)
 
 enum {
     SOFT_MILLISECONDS_PER_FREE_MB = 1000,
@@ -132,6 +133,14 @@ static void log_collection(CollectionKind kind, const char *cause, size_t used_b
              heap_committed() / MB, (double)(totals->last_end - totals->last_start) / 1e6);
 }
 
+/* Under stress a big heap is checked less often, or the time would go as the square of its size.
+ * An odd period meets the full collections too. */
+static bool is_check_due(void)
+{
+    uint64_t period = options.stress_gc ? heap_used() / STRESS_CHECKED_SIZE * 2 + 1 : 1;
+    return options.verify_heap && collection_count() % period == 0;
+}
+
 void policy_collect(Effort effort, const char *cause)
 {
     CollectionKind kind = effort == EFFORT_YOUNG ? COLLECTION_YOUNG : COLLECTION_FULL;
@@ -140,7 +149,8 @@ void policy_collect(Effort effort, const char *cause)
         heap_retire_thread(thread);
         thread->tlab_size /= 4;
     }
-    if (options.verify_heap)
+    bool is_checked = is_check_due();
+    if (is_checked)
         heap_check("before a collection");
     statistics_note_start(kind, cause);
     size_t used_before = heap_used();
@@ -161,7 +171,7 @@ void policy_collect(Effort effort, const char *cause)
     statistics_note_collection(kind, cause, start.wall_ns, clock_monotonic_ns());
     if (options.log_gc)
         log_collection(kind, cause, used_before);
-    if (options.verify_heap)
+    if (is_checked)
         heap_check("after a collection");
 }
 

@@ -162,6 +162,7 @@ GROUPS = {
     "default": DEFAULT_SUITES,
     "apps": APP_SUITES,
     "integration": INTEGRATION_SUITES,
+    "endurance": {"soak": Suite(python("integration", "test_soak.py"), NEWEST)},
     "portable": {"core": Suite(conformance(cases=CORE_CASES), OLDEST)},
 }
 SUITES = {name: suite for group in GROUPS.values() for name, suite in group.items()}

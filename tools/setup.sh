@@ -97,6 +97,7 @@ setup_for_integration() {
             setup_for_apps
             need gradle=gradle /usr/share/tomcat10/skel=tomcat10-user
             ;;
+        soak | endurance) need /usr/share/tomcat10/skel=tomcat10-user ;;
         zookeeper) need /usr/share/zookeeper=zookeeper ;;
         coverage) need /usr/share/java/org.jacoco.agent.jar=libjacoco-java ;;
         page) need chromium=chromium ;;

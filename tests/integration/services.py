@@ -7,6 +7,7 @@ the tests are killed.
 from __future__ import annotations
 
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -19,6 +20,7 @@ from support import JDK, Variables, VmTest, shared_folder
 
 HERE = Path(__file__).resolve().parent
 LIBRARIES = Path("/usr/share/java")
+TOMCAT = Path("/usr/share/tomcat10")
 LOOPBACK = "127.0.0.1"
 PATIENCE = 600  # seconds
 
@@ -41,6 +43,8 @@ def kill(process: Process) -> None:
 
 class ServiceTest(VmTest):
     """`self.home` is the JAVA_HOME that `ibrik home` prints."""
+
+    patience = PATIENCE
 
     def setUp(self) -> None:
         super().setUp()
@@ -65,7 +69,7 @@ class ServiceTest(VmTest):
             (self.folder / f"{name}.err").open("wb") as err,
         ):
             process = subprocess.Popen(
-                ["timeout", "--signal=KILL", str(PATIENCE), *command],
+                ["timeout", "--signal=KILL", str(self.patience), *command],
                 cwd=self.folder,
                 env={key: str(value) for key, value in variables.items()},
                 stdin=subprocess.DEVNULL,
@@ -89,3 +93,31 @@ class ServiceTest(VmTest):
         while not ready():
             self.assertIsNone(process.poll(), self.log(name))
             time.sleep(0.2)
+
+
+class TomcatTest(ServiceTest):
+    """Tomcat's base is the test's folder. It serves `webapps` on `self.port`."""
+
+    def start_tomcat(self, options: str = "") -> Process:
+        control, self.port = free_ports(2)
+        shutil.copytree(TOMCAT / "skel/conf", self.folder / "conf")
+        server = f"""<Server address="{LOOPBACK}" port="{control}" shutdown="SHUTDOWN">
+            <Listener className="org.apache.catalina.core.JreMemoryLeakPreventionListener"/>
+            <Service name="Catalina">
+                <Connector address="{LOOPBACK}" port="{self.port}" compression="on"/>
+                <Engine name="Catalina" defaultHost="localhost" backgroundProcessorDelay="1">
+                    <Host name="localhost" appBase="webapps" undeployOldVersions="true"/>
+                </Engine>
+            </Service></Server>"""
+        self.write("conf/server.xml", server.encode())
+        (self.folder / "temp").mkdir()
+        env: Variables = {"CATALINA_BASE": self.folder, "CATALINA_OPTS": options}
+        tomcat = self.start("tomcat", self.home, TOMCAT / "bin/catalina.sh", "run", env=env)
+        self.wait_until(lambda: "Server startup in" in self.log("tomcat"), "tomcat", tomcat)
+        return tomcat
+
+    def stop_tomcat(self, tomcat: Process) -> None:
+        self.output(self.home, TOMCAT / "bin/shutdown.sh", env={"CATALINA_BASE": self.folder})
+        self.assertEqual(tomcat.wait(), 0, self.log("tomcat"))
+        log = (self.folder / "tomcat.err").read_text(errors="replace")
+        self.assertEqual([line for line in log.splitlines() if "SEVERE" in line], [])

@@ -6,11 +6,10 @@ import unittest
 import zipfile
 from pathlib import Path
 
-from services import HERE, LOOPBACK, ServiceTest, free_ports
+from services import HERE, LOOPBACK, ServiceTest, TomcatTest
 from support import JDK, RELEASE, ROOT, Variables
 
 APPS = ROOT / "tests" / "apps"
-TOMCAT = Path("/usr/share/tomcat10")
 
 
 def contents(jar: Path) -> dict[str, bytes]:
@@ -59,29 +58,12 @@ class BuildTools(ServiceTest):
         self.assertEqual(*map(contents, self.folder.glob("*/build/libs/greeter.jar")))
 
 
-class Tomcat(ServiceTest):
+class Tomcat(TomcatTest):
     def test_serves_a_page_and_stops(self) -> None:
-        control, port = free_ports(2)
-        shutil.copytree(TOMCAT / "skel/conf", self.folder / "conf")
-        server = f"""<Server address="{LOOPBACK}" port="{control}" shutdown="SHUTDOWN">
-            <Listener className="org.apache.catalina.core.JreMemoryLeakPreventionListener"/>
-            <Service name="Catalina">
-                <Connector address="{LOOPBACK}" port="{port}"/>
-                <Engine name="Catalina" defaultHost="localhost">
-                    <Host name="localhost" appBase="webapps"/>
-                </Engine>
-            </Service></Server>"""
-        self.write("conf/server.xml", server.encode())
         self.write("webapps/ROOT/index.jsp", b'${6 * 7} <%= System.getProperty("java.vm.name") %>')
-        (self.folder / "temp").mkdir()
-        env: Variables = {"CATALINA_BASE": self.folder, "CATALINA_OPTS": "-server -Xmx256m"}
-
-        tomcat = self.start("tomcat", self.home, TOMCAT / "bin/catalina.sh", "run", env=env)
-        self.wait_until(lambda: "Server startup in" in self.log("tomcat"), "tomcat", tomcat)
-        client = http.client.HTTPConnection(LOOPBACK, port, timeout=120)
+        tomcat = self.start_tomcat("-server -Xmx256m")
+        client = http.client.HTTPConnection(LOOPBACK, self.port, timeout=120)
         self.addCleanup(client.close)
         client.request("GET", "/")
         self.assertRegex(client.getresponse().read().decode(), "^42 Ibrik")
-        self.output(self.home, TOMCAT / "bin/shutdown.sh", env=env)
-        self.assertEqual(tomcat.wait(), 0, self.log("tomcat"))
-        self.assertNotIn("SEVERE", self.log("tomcat"))
+        self.stop_tomcat(tomcat)

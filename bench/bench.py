@@ -25,10 +25,12 @@ APP_PASSED = re.compile(r"^\S+ +ok +([\d.]+) s", re.MULTILINE)
 WIDTH_ITEM = re.compile(r"^final class (\w+) extends", re.MULTILINE)
 PAUSE = re.compile(r"Pause .* ([\d.]+)ms$", re.MULTILINE)
 KERNEL_TIMEOUT = 120
+CHURN_TIMEOUT = 600
 HELLO_RUNS = 40
 VIRTUAL_THREADS = 1_000_000
 
 Command = Sequence[str | Path]
+Figure = Callable[[list[float]], float]
 
 
 class Failure(Exception):
@@ -222,20 +224,35 @@ def virtual_threads(setup: Setup) -> Iterator[Measurement]:
     yield Measurement("peak RSS", "MiB", lambda vm: usage(vm)[2])
 
 
-def pauses(setup: Setup) -> Iterator[Measurement]:
+def churn(setup: Setup, name: str, arguments: Command, figure: Figure) -> Measurement:
+    """`figure` is taken of the pauses that come once the live data is built."""
     jar = build_jar(setup.jdk, "churn.jar", "Churn", [BENCH / "memory" / "Churn.java"])
     checksums: set[str] = set()
 
-    def longest(vm: Path) -> float:
+    def take(vm: Path) -> float:
         flags = ["-XX:+UseParallelGC"] if vm == setup.hotspot else []
-        log = output_of([vm, *flags, "-Xlog:gc", "-jar", jar, "1024", "0"], KERNEL_TIMEOUT)
-        churn = log.partition("built\n")[2]
-        checksums.update(re.findall(r"^checksum (\S+)$", churn, re.MULTILINE))
+        log = output_of([vm, *flags, "-Xlog:gc", "-cp", jar, *arguments], CHURN_TIMEOUT)
+        log = log.partition("built\n")[2]
+        checksums.update(re.findall(r"^checksum (\S+)$", log, re.MULTILINE))
         if len(checksums) != 1:
             raise Failure(f"checksums {sorted(checksums)}")
-        return max(float(pause) for pause in PAUSE.findall(churn))
+        return figure([float(pause) for pause in PAUSE.findall(log)])
 
-    yield Measurement("longest pause", "ms", longest)
+    return Measurement(name, "ms", take)
+
+
+def pauses(setup: Setup) -> Iterator[Measurement]:
+    yield churn(setup, "longest pause", ["Churn", "1024", "0"], max)
+
+
+def young_pauses(setup: Setup) -> Iterator[Measurement]:
+    """Eden is fixed, so each pause has as much to copy. Headers are as small on both VMs."""
+    for live in chosen(setup, ["100", "1024", "10240"]):
+        heap = int(live) + 512
+        flags = ["-Xmn16m", f"-Xms{heap}m", f"-Xmx{heap}m", "-XX:+UseCompactObjectHeaders"]
+        for threads in ("10", "1000"):
+            arguments = [*flags, "Churn", live, threads, "300"]
+            yield churn(setup, f"{live} MB, {threads} threads", arguments, statistics.median)
 
 
 def spawn_time(command: list[str]) -> float:
@@ -264,6 +281,7 @@ ROWS = {
     "foreign": Row("JDK 25, calls to and from C", foreign, has_mean=False, release="25"),
     "width": Row("JDK 25, the width list", width, release="25"),
     "pauses": Row("JDK 25, pauses with 1 GB live", pauses, has_mean=False, release="25"),
+    "young": Row("JDK 25, young pauses", young_pauses, has_mean=False, release="25"),
     "threads": Row("JDK 25, virtual threads", virtual_threads, has_mean=False, release="25"),
 }
 

@@ -1,16 +1,24 @@
 #include "gc/cards.h"
 
+#include "base/page_map.h"
 #include "gc/barrier.h"
 #include "gc/large.h"
 #include "gc/scan.h"
 
-#define STRIPE_SIZE (4 * MB)
+#define STRIPE_SIZE (OS_PAGE_SIZE * CARD_SIZE)
+
+/* Below this, reading all of an area's cards is as quick as asking which pages were touched. */
+#define SURVEYED_MINIMUM (64 * MB)
+
+/* Faulting a page in again costs about as much as reading it in this many collections. */
+enum { SURVEYS_PER_CLEARING = 32 };
 
 typedef struct {
     CardFunction visit;
     void *context;
     uint8_t wanted; /* the bits that select a card */
     uint8_t after;  /* what a selected card becomes */
+    char *large;    /* the object that holds the window, if it is in the large space */
     Area window;    /* the run of cards being visited */
 } CardScan;
 
@@ -28,9 +36,14 @@ void barrier_mark_range(const Ref *first, size_t count)
 
 void cards_clear(Area area)
 {
-    if (area_size(area))
-        memset(card_of(area.start), CARD_CLEAN,
-               card_index(area.end - 1) - card_index(area.start) + 1);
+    if (!area_size(area))
+        return;
+    Area cards = {(char *)card_of(area.start), (char *)card_of(area.end - 1) + 1};
+    Area pages = {.start = MIN((char *)align_up((uintptr_t)cards.start, OS_PAGE_SIZE), cards.end)};
+    pages.end = MAX((char *)align_down((uintptr_t)cards.end, OS_PAGE_SIZE), pages.start);
+    memset(cards.start, CARD_CLEAN, (size_t)(pages.start - cards.start));
+    area_discard(pages);
+    memset(pages.end, CARD_CLEAN, (size_t)(cards.end - pages.end));
 }
 
 static ALWAYS_INLINE void visit_clipped(void *context, Ref *first, Ref *end)
@@ -77,9 +90,9 @@ static void visit_fixed_window(CardScan *scan)
     }
 }
 
-static void visit_element_window(CardScan *scan)
+static void visit_large_window(CardScan *scan)
 {
-    scan->visit(scan->context, (Ref *)scan->window.start, (Ref *)scan->window.end);
+    scan_runs(scan->large, class_at(scan->large), visit_clipped, scan);
 }
 
 /* Most cards are clean, so this passes over a cache line of them at a time. */
@@ -130,38 +143,73 @@ void cards_visit_immortal(CardFunction visit, void *context)
     scan_immortal(visit, context, CARD_DIRTY | CARD_WRITTEN);
 }
 
-/* An instance can be large too, but it is rare enough to be visited whole. */
-static void scan_large(CardScan *scan, char *object)
+/* ---- A young collection's cards ---- */
+
+static size_t page_index(const char *address)
 {
-    const Class *cls = class_at(object);
-    if (cls->shape == SHAPE_REFERENCE_ARRAY) {
-        char *elements = object + ARRAY_DATA_OFFSET;
-        Area area = {elements, elements + length_at(object) * sizeof(Ref)};
-        scan_area(scan, area, visit_element_window);
-    } else {
-        scan_runs(object, cls, scan->visit, scan->context);
+    return card_index(address) / OS_PAGE_SIZE;
+}
+
+/* Fills the area's part of `touched`, which has an entry for each page of the table. */
+static void find_touched(CardSurvey *survey, Area area, bool *touched)
+{
+    if (!area_size(area))
+        return;
+    size_t first = page_index(area.start), count = page_index(area.end - 1) + 1 - first;
+    if ((area_size(area) >= SURVEYED_MINIMUM || options.stress_gc) &&
+        page_map_find_touched(card_of(heap_base + first * STRIPE_SIZE), count, touched + first))
+        survey->is_selective = true;
+    else
+        memset(touched + first, true, count);
+}
+
+static void add_stripes(CardSurvey *survey, Area area, char *large, const bool *touched)
+{
+    if (!area_size(area))
+        return;
+    const bool *page = touched + page_index(area.start), *last = touched + page_index(area.end - 1);
+    for (; (page = memchr(page, true, (size_t)(last + 1 - page))); page++) {
+        char *start = heap_base + (size_t)(page - touched) * STRIPE_SIZE;
+        Area stripe = {MAX(start, area.start), MIN(start + STRIPE_SIZE, area.end)};
+        VECTOR_PUSH(&survey->stripes, (Stripe){stripe, large});
     }
 }
 
-static void take_all_but_old(CardScan *scan)
+CardSurvey cards_survey(void)
 {
-    scan_immortal(scan->visit, scan->context, CARD_DIRTY);
-    scan_area(scan, space_area(&heap.fixed), visit_fixed_window);
-    VECTOR_FOR_EACH(block, &large_old_holders)
-        scan_large(scan, large_object_in(*block));
+    static bool touched[CARD_TABLE_SIZE / OS_PAGE_SIZE];
+    CardSurvey survey = {0};
+    find_touched(&survey, space_area(&heap.old), touched);
+    add_stripes(&survey, space_area(&heap.old), NULL, touched);
+    if (large_old_holders.count)
+        find_touched(&survey, large_area(), touched);
+    VECTOR_FOR_EACH(holder, &large_old_holders)
+        add_stripes(&survey, *holder, holder->start, touched);
+    return survey;
 }
 
-/* The first stripe is all but the old space. */
-void cards_take_dirty(uint32_t *next_stripe, CardFunction visit, void *context)
+/* The first worker also takes what is in no stripe. */
+void cards_take_dirty(CardSurvey *survey, CardFunction visit, void *context)
 {
     CardScan scan = {.visit = visit, .context = context, .wanted = CARD_DIRTY, .after = CARD_CLEAN};
-    size_t stripe = FETCH_ADD(next_stripe, 1);
-    if (stripe == 0) {
-        take_all_but_old(&scan);
-        stripe = FETCH_ADD(next_stripe, 1);
+    for (uint32_t turn; (turn = FETCH_ADD(&survey->taken, 1)) <= survey->stripes.count;) {
+        if (turn == 0) {
+            scan_immortal(visit, context, CARD_DIRTY);
+            scan_area(&scan, space_area(&heap.fixed), visit_fixed_window);
+            continue;
+        }
+        const Stripe *stripe = &survey->stripes.items[turn - 1];
+        scan.large = stripe->large;
+        scan_area(&scan, stripe->area, stripe->large ? visit_large_window : visit_old_window);
     }
-    for (; (stripe - 1) * STRIPE_SIZE < space_used(&heap.old); stripe = FETCH_ADD(next_stripe, 1)) {
-        char *start = heap.old.start + (stripe - 1) * STRIPE_SIZE;
-        scan_area(&scan, (Area){start, MIN(start + STRIPE_SIZE, heap.old.top)}, visit_old_window);
+}
+
+/* A young large object is scanned whole if it lives, so its cards can go too. */
+void cards_end_survey(CardSurvey *survey)
+{
+    if (survey->is_selective && heap.totals[COLLECTION_YOUNG].count % SURVEYS_PER_CLEARING == 0) {
+        cards_clear(space_area(&heap.old));
+        cards_clear(large_area());
     }
+    VECTOR_FREE(&survey->stripes);
 }

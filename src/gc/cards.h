@@ -3,6 +3,9 @@
  * A card is CARD_DIRTY if one of its slots may refer to a young object. An immortal card that has
  * ever been dirty is never clean again, since it may refer to a mortal one. A card's *cover* is the
  * distance, in words, back to the start of the object or fixed block that holds its first byte.
+ *
+ * The kernel's page tables are the card table's summary, at no cost to the barrier: the pages of a
+ * big table are given back now and then, and only those that have been touched since are read.
  */
 #pragma once
 
@@ -45,11 +48,30 @@ void covers_pad(Area area);
 /* Is given the reference slots in the cards that are found, a run at a time. */
 typedef void (*CardFunction)(void *context, Ref *first, Ref *end);
 
+/* A part of the old space or of one large object, whose cards lie in one page. */
+typedef struct {
+    Area area;
+    char *large; /* that object, or NULL */
+} Stripe;
+
+/* Where there may be dirty cards, apart from the fixed space and the immortal objects. */
+typedef struct {
+    VECTOR(Stripe) stripes;
+    uint32_t taken;
+    bool is_selective; /* untouched pages were left out */
+} CardSurvey;
+
+CardSurvey cards_survey(void);
+
 /* Visits the dirty cards of all that is not young, and makes them no longer dirty. Workers that
- * pass the same `next_stripe`, at first zero, divide the cards among them. */
-void cards_take_dirty(uint32_t *next_stripe, CardFunction visit, void *context);
+ * pass the same survey divide the cards among them. */
+void cards_take_dirty(CardSurvey *survey, CardFunction visit, void *context);
+
+/* Comes when all have been taken, and before any is dirtied again. */
+void cards_end_survey(CardSurvey *survey);
 
 /* Visits every immortal card that has been written. */
 void cards_visit_immortal(CardFunction visit, void *context);
 
+/* Gives back the pages that hold only the area's cards, and clears the rest. */
 void cards_clear(Area area);

@@ -11,7 +11,7 @@
 #include "gc/workers.h"
 #include "model/upcalls.h"
 
-/* A stretch is updated and then moved, while it is still in the second-level cache. */
+/* A stretch is moved and then updated, while it is still in the second-level cache. */
 #define STRETCH_SIZE (256 * KB)
 
 enum { STRETCH_OCCUPIED, STRETCH_AWAITED, STRETCH_VACATED };
@@ -26,7 +26,7 @@ typedef struct {
     uint32_t *destinations;
     uint32_t first_moved;                /* the end of the dense prefix, which stays where it is */
     uint32_t first_pinned, pinned_count; /* the large space, unless that moves too */
-    VECTOR(Area) sources;                /* in the order that they will have */
+    Areas sources;                       /* in the order that they will have */
     VECTOR(Stretch) stretches;           /* likewise */
     uint32_t next_stretch;
 } Compactor;
@@ -151,29 +151,27 @@ static ALWAYS_INLINE Area next_live_run(char *from, char *end)
 #define LIVE_RUN_FOR_EACH(run, area) \
     for (Area run = {.end = (area).start}; area_size(run = next_live_run(run.end, (area).end));)
 
-/* Updates the objects where they are, and covers their new places. Returns where those end. */
-static char *update_stretch(const Compactor *shared, Area stretch, char *to)
+/* Returns where the objects are now. */
+static Area move_stretch(Area stretch, char *to)
 {
-    Compactor compactor = *shared; /* a copy that no store can alias */
+    Area moved = {to, to};
     LIVE_RUN_FOR_EACH(run, stretch) {
-        for (char *object = run.start; object < run.end;) {
-            const Class *cls = class_at(object);
-            size_t size = scan_size(object, cls);
-            scan_runs(object, cls, update_run, &compactor);
-            covers_record(to, size);
-            to += size;
-            object += size;
-        }
+        if (moved.end != run.start)
+            copy_words(moved.end, run.start, area_size(run));
+        moved.end += area_size(run);
     }
-    return to;
+    return moved;
 }
 
-static void move_stretch(Area stretch, char *to)
+static void update_moved(const Compactor *shared, Area moved)
 {
-    LIVE_RUN_FOR_EACH(run, stretch) {
-        if (to != run.start)
-            copy_words(to, run.start, area_size(run));
-        to += area_size(run);
+    Compactor compactor = *shared; /* a copy that no store can alias */
+    for (char *object = moved.start; object < moved.end;) {
+        const Class *cls = class_at(object);
+        size_t size = scan_size(object, cls);
+        scan_runs(object, cls, update_run, &compactor);
+        covers_record(object, size);
+        object += size;
     }
 }
 
@@ -195,13 +193,15 @@ static void slide_stretches(void *context)
         Ref destination = ref_at(area.start);
         if (area_size(area)) {
             update(compactor, &destination);
-            char *to = ref_address(destination), *end = update_stretch(compactor, area, to);
-            for (; to != area.start && obstacle < stretch && obstacle->area.start < end; obstacle++)
+            char *to = ref_address(destination), *limit = to + area_size(area);
+            for (; to != area.start && obstacle < stretch && obstacle->area.start < limit;
+                 obstacle++)
                 await_vacated(obstacle);
-            move_stretch(area, to);
+            area = move_stretch(area, to);
         }
         if (EXCHANGE(&stretch->state, STRETCH_VACATED) == STRETCH_AWAITED)
             futex_wake(&stretch->state, WAKE_ALL);
+        update_moved(compactor, area);
     }
 }
 
@@ -229,6 +229,7 @@ static void move_objects(Compactor *compactor, char *top, uint32_t workers)
     workers_run(workers, slide_stretches, compactor);
     cards_clear(space_area(&heap.old));
     cards_clear(space_area(&heap.fixed));
+    cards_clear(large_area());
     heap.old.top = MAX(heap.old.top, top);
     space_shrink(&heap.old, top);
     space_shrink(&heap.survivors, heap.survivors.start);

@@ -44,7 +44,8 @@ static bool reserve(size_t span)
     if (!start)
         return false;
     heap_base = (char *)align_up((uintptr_t)start, HUGE_PAGE_SIZE) + below;
-    return pages_commit(heap_base + CARD_TABLE_FROM_HEAP, CARD_TABLE_SIZE) &&
+    madvise(card_of(heap_base), CARD_TABLE_SIZE, MADV_NOHUGEPAGE); /* see cards.h */
+    return pages_commit(card_of(heap_base), CARD_TABLE_SIZE) &&
            pages_commit(heap_base + HEAP_NULL_GUARD, span - HEAP_NULL_GUARD);
 }
 

@@ -7,7 +7,8 @@ typedef struct {
     bool is_resident; /* otherwise it is zero */
 } Hole;
 
-LargeBlocks large_blocks, large_old_holders;
+LargeBlocks large_blocks;
+Areas large_old_holders;
 static uint32_t old_count;
 static VECTOR(Hole) holes; /* the highest first; some may be empty */
 
@@ -101,8 +102,9 @@ static void grow_older(LargeBlock *block, CollectionKind kind)
     if (block->age < LARGE_OLD_AGE)
         return;
     old_count++;
-    if (class_at(large_object_in(block))->shape != SHAPE_PRIMITIVE_ARRAY)
-        VECTOR_PUSH(&large_old_holders, block);
+    char *object = large_object_in(block);
+    if (class_at(object)->shape != SHAPE_PRIMITIVE_ARRAY)
+        VECTOR_PUSH(&large_old_holders, (Area){object, (char *)block + block->size});
 }
 
 void large_sweep(CollectionKind kind, size_t keep)

@@ -19,14 +19,20 @@ typedef struct {
 } LargeBlock;
 
 typedef VECTOR(LargeBlock *) LargeBlocks;
+typedef VECTOR(Area) Areas;
 
-/* All of them, the oldest first; and the old ones that can hold references. */
+/* All of them, the oldest first; and the old objects that can hold references. */
 extern LargeBlocks large_blocks __attribute__((visibility("hidden")));
-extern LargeBlocks large_old_holders __attribute__((visibility("hidden")));
+extern Areas large_old_holders __attribute__((visibility("hidden")));
+
+static inline Area large_area(void)
+{
+    return (Area){heap.large_floor, heap.nursery};
+}
 
 static inline bool is_large(const char *object)
 {
-    return area_contains((Area){heap.large_floor, heap.nursery}, object);
+    return area_contains(large_area(), object);
 }
 
 static inline LargeBlock *large_block_of(const char *object)

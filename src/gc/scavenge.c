@@ -16,10 +16,9 @@
 
 #define SHARED_BUFFER_SIZE (32 * KB)
 #define BUFFERED_COPY_MAXIMUM (SHARED_BUFFER_SIZE / 16)
-#define CARDED_BYTES_PER_WORKER (128 * MB)
 
 enum { TO_SURVIVORS, TO_OLD, DESTINATIONS };
-enum { PUSH_BATCH = 1024 };
+enum { PUSH_BATCH = 1024, STRIPES_PER_WORKER = 64 };
 
 /* What the workers have in common. */
 typedef struct {
@@ -28,7 +27,7 @@ typedef struct {
     Area room[DESTINATIONS];
     ScavengeResult result;
     Discovery discovery;
-    uint32_t next_stripe;
+    CardSurvey cards;
 } Scavenge;
 
 /* What the inner loop keeps in registers. */
@@ -325,7 +324,7 @@ static void take_cards(void *context)
 {
     Scavenge *shared = context;
     Scavenger scavenger = new_scavenger(shared);
-    cards_take_dirty(&shared->next_stripe, reserve_and_push_run, &scavenger);
+    cards_take_dirty(&shared->cards, reserve_and_push_run, &scavenger);
     retire(&scavenger);
 }
 
@@ -356,12 +355,14 @@ ScavengeResult scavenge(uint32_t workers)
         .room = {[TO_SURVIVORS] = {heap.reserve.start, heap.reserve.start + heap.survivor_capacity},
                  [TO_OLD] = {heap.old.top, heap.large_floor}},
         .discovery = {.soft_cutoff = SOFT_KEEP_ALL},
+        .cards = cards_survey(),
     };
     /* Buffers' ends and lost races waste room, at worst a nursery's worth for each worker. */
     workers = MIN(workers, workers_for(area_size(shared.room[TO_OLD]), 2 * nursery_used() + MB));
 
     /* Cards come before any copying, which dirties cards of its own. */
-    workers_run(workers_for(heap_tenured(), CARDED_BYTES_PER_WORKER), take_cards, &shared);
+    workers_run(workers_for(shared.cards.stripes.count, STRIPES_PER_WORKER), take_cards, &shared);
+    cards_end_survey(&shared.cards);
     Scavenger leader = new_scavenger(&shared);
     leader.stack = shared.pool.items;
     shared.pool.items = (WorkStack){0};

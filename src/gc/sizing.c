@@ -60,18 +60,16 @@ static size_t in_whole_pages(size_t size)
     return SMALL_PAGE_LEAD + align_down(size - MIN(size, SMALL_PAGE_LEAD), HUGE_PAGE_SIZE);
 }
 
-/* Every young collection reads all of the old space's cards. Growing eden with it keeps that a
- * constant cost for each byte allocated. */
 static size_t eden_floor(void)
 {
-    size_t least = MAX(options.heap_initial / 4, heap_tenured() / 64);
-    return options.heap_young ?: MAX(least, EDEN_INITIAL);
+    return options.heap_young ?: MAX(options.heap_initial / 4, EDEN_INITIAL);
 }
 
 /* Long-lived survivors go straight to the old space, but for a sample that tells when that ends. */
 static void set_eden_capacity(size_t capacity)
 {
-    capacity = MIN(MAX(capacity, eden_floor()), MIN(heap.allowed / 4, EDEN_MAXIMUM));
+    size_t ceiling = MIN(MIN(heap.allowed / 4, EDEN_MAXIMUM), options.heap_young_limit ?: SIZE_MAX);
+    capacity = MIN(MAX(capacity, eden_floor()), ceiling);
     heap.eden_capacity = in_whole_pages(capacity);
     size_t survivors = heap.eden_capacity / (sizing.persistence > 0.85 ? 16 : 4);
     heap.survivor_capacity = in_whole_pages(MIN(survivors + SMALL_PAGE_LEAD, SURVIVOR_MAXIMUM));

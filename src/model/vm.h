@@ -82,7 +82,8 @@ typedef struct {
     VECTOR(Agent) agents;
     size_t heap_initial;      /* zero: let the collector choose */
     size_t heap_maximum;      /* never zero once the options are parsed */
-    size_t heap_young;        /* -Xmn, a hint; zero: let the collector choose */
+    size_t heap_young;        /* the least size of eden, or zero */
+    size_t heap_young_limit;  /* the greatest, or zero */
     size_t metaspace_maximum; /* or zero */
     size_t memory_limit;      /* what the whole process must fit, or zero; see gc/limits.h */
     size_t code_cache_size;   /* -XX:ReservedCodeCacheSize; zero: all that is reserved */

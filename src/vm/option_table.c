@@ -83,6 +83,13 @@ static bool set_positive_size(const Use *use)
     return set_size(use) && (*(size_t *)use->option->target > 0 || reject(use));
 }
 
+static bool fix_young_size(const Use *use)
+{
+    bool is_valid = set_positive_size(use);
+    options.heap_young_limit = options.heap_young;
+    return is_valid;
+}
+
 static bool set_stack_kilobytes(const Use *use)
 {
     size_t kilobytes;

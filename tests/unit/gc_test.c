@@ -11,8 +11,10 @@
 
 #include <cmocka.h>
 
+#include "base/page_map.h"
 #include "gc/allocate.h"
 #include "gc/barrier.h"
+#include "gc/cards.h"
 #include "gc/heap.h"
 #include "gc/sizing.h"
 #include "gc/statistics.h"
@@ -387,7 +389,7 @@ static int restore_snapshot(UNUSED void **state)
 
     rewind(file);
     assert_true(fread(metaspace_base(), model->metaspace_size, 1, file));
-    options.heap_maximum = 96 * MB;
+    options.heap_maximum = 112 * MB;
     assert_true(heap_initialize());
     for (size_t i = 0; i < model->range_count; i++)
         assert_true(fread(heap_base + model->ranges[i].offset, model->ranges[i].size, 1, file));
@@ -518,6 +520,43 @@ static void many_threads_that_allocate_little_share_eden(UNUSED void **state)
     assert_int_equal(heap_collection_totals(COLLECTION_YOUNG).count, count);
 }
 
+static uint32_t stripes_to_read(Handle large)
+{
+    CardSurvey survey = cards_survey();
+    uint32_t count = 0;
+    VECTOR_FOR_EACH(stripe, &survey.stripes)
+        count += stripe->large == ref_address(*large.slot);
+    VECTOR_FREE(&survey.stripes);
+    return count;
+}
+
+/* The array's first and last cards share their pages with others, and may always be read. */
+static void only_written_parts_of_a_big_heap_are_read(UNUSED void **state)
+{
+    enum { SLOTS = 17 << 20, SLOTS_PER_STRIPE = 1 << 19, WRITES = 5, ENDS = 2 };
+    bool touched;
+    if (!page_map_find_touched(card_of(heap_base), 1, &touched))
+        skip();
+    HANDLE_SCOPE(&thread);
+    Handle array = handle_new(&thread, gc_new_array(&thread, vm->object_array_class, SLOTS));
+    assert_false(ref_is_null(*array.slot));
+    collect_fully();
+    assert_in_range(stripes_to_read(array), 0, ENDS);
+
+    for (int32_t i = 1; i <= WRITES; i++) {
+        Ref target = new_bytes(i);
+        array_store_ref(*array.slot, 4 * i * SLOTS_PER_STRIPE, target);
+    }
+    assert_in_range(stripes_to_read(array), WRITES, WRITES + ENDS);
+    options.verify_heap = false;
+    for (int round = 0; round < 40; round++)
+        collect_young();
+    options.verify_heap = true;
+    assert_in_range(stripes_to_read(array), 0, ENDS);
+    for (int32_t i = 1; i <= WRITES; i++)
+        assert_int_equal(array_length(ARRAY_DATA(Ref, *array.slot)[4 * i * SLOTS_PER_STRIPE]), i);
+}
+
 /* Every target has many holders, far apart, so that workers race for it. */
 static void workers_agree_on_each_copy(UNUSED void **state)
 {
@@ -598,6 +637,10 @@ static void eden_grows_only_while_that_saves_time(UNUSED void **state)
     assert_int_equal(eden_after(400, lasting, BUSY_NS), least);
     assert_in_range(eden_after(400, dying, BUSY_NS), 2 * least, options.heap_maximum / 4);
     assert_int_equal(eden_after(400, dying, LEISURELY_NS), least);
+
+    options.heap_young_limit = least;
+    assert_int_equal(eden_after(400, dying, BUSY_NS), least);
+    options.heap_young_limit = 0;
 }
 
 static void an_instance_keeps_its_class_and_cells(UNUSED void **state)
@@ -653,6 +696,7 @@ int main(void)
         cmocka_unit_test(running_out_of_memory_is_survived),
         cmocka_unit_test(a_frugal_thread_outlives_a_greedy_one),
         cmocka_unit_test(many_threads_that_allocate_little_share_eden),
+        cmocka_unit_test(only_written_parts_of_a_big_heap_are_read),
         cmocka_unit_test(workers_agree_on_each_copy),
         cmocka_unit_test(shared_work_is_done_exactly_once),
         cmocka_unit_test(eden_grows_only_while_that_saves_time),

@@ -2,7 +2,6 @@
 
 #include <ctype.h>
 
-#include "inspect/loaders.h"
 #include "model/vm.h"
 
 enum { MOST_OTHER_COPIES = 3 };

@@ -17,7 +17,6 @@
 #include "runtime/leaves.h"
 #include "runtime/monitors.h"
 #include "runtime/objects.h"
-#include "runtime/reserved_stack.h"
 
 /* JVMS 6.5 d2i and d2l. */
 static inline int32_t saturate_to_int(double x)

@@ -1,6 +1,5 @@
 /* quicken.c - resolves an instruction the first time it runs, and rewrites it. */
 #include "classfile/bytecode.h"
-#include "gc/allocate.h"
 #include "interp/slow_paths.h"
 #include "link/initialize.h"
 #include "link/loading.h"

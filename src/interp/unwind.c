@@ -1,5 +1,4 @@
 /* unwind.c - abrupt completion of interpreted frames (JVMS 2.6.5, 2.10). */
-#include "interp/crossing.h"
 #include "interp/sites.h"
 #include "interp/slow_paths.h"
 #include "link/resolve.h"

@@ -1,13 +1,10 @@
 /* callers.c - the stack walks that ask on whose behalf code runs. */
-#include "gc/allocate.h"
 #include "interp/code.h"
 #include "jdk/boot.h"
 #include "jdk/natives.h"
 #include "jdk/object_arrays.h"
-#include "jdk/reflection.h"
 #include "jni/entry.h"
 #include "link/classes.h"
-#include "link/loading.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/stack_walk.h"

@@ -1,5 +1,4 @@
 /* What the class loaders of the library call: finding and defining classes, and the image. */
-#include "gc/barrier.h"
 #include "jdk/natives.h"
 #include "jdk/object_arrays.h"
 #include "jni/entry.h"
@@ -10,7 +9,6 @@
 #include "link/modules.h"
 #include "model/events.h"
 #include "runtime/exceptions.h"
-#include "runtime/objects.h"
 #include "runtime/strings.h"
 
 /* The flags of JVM_LookupDefineClass. */

@@ -5,7 +5,6 @@
 #include "jdk/object_arrays.h"
 #include "jni/entry.h"
 #include "link/access.h"
-#include "link/loading.h"
 #include "link/resolve.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"

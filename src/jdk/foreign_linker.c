@@ -9,7 +9,6 @@
 #include "jdk/foreign_upcalls.h"
 #include "jdk/method_handles.h"
 #include "jdk/natives.h"
-#include "runtime/exceptions.h"
 #include "runtime/known.h"
 
 #include <jni.h>

@@ -1,7 +1,6 @@
 #include "jdk/live_frames.h"
 
 #include "gc/allocate.h"
-#include "jdk/natives.h"
 #include "model/upcalls.h"
 #include "model/vm.h"
 #include "runtime/call.h"

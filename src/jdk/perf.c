@@ -7,7 +7,6 @@
 #include "jdk/natives.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
-#include "runtime/objects.h"
 
 #define PERF "jdk/internal/perf/Perf"
 

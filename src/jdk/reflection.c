@@ -3,13 +3,11 @@
 #include "jdk/reflection.h"
 
 #include "classfile/attributes.h"
-#include "gc/allocate.h"
 #include "jdk/natives.h"
 #include "jdk/object_arrays.h"
 #include "jni/entry.h"
 #include "link/initialize.h"
 #include "link/loading.h"
-#include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/strings.h"
 

@@ -1,6 +1,5 @@
 /* reflection_constants.c - jdk.internal.reflect.ConstantPool, through which the library parses
  * annotations. Its `constantPoolOop`, which comes back as `pool`, is the class's mirror. */
-#include "gc/allocate.h"
 #include "jdk/natives.h"
 #include "jdk/object_arrays.h"
 #include "jdk/reflection.h"

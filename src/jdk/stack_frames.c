@@ -1,12 +1,10 @@
 #include "jdk/stack_frames.h"
 
-#include "gc/allocate.h"
 #include "jdk/method_handles.h"
 #include "jdk/natives.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
 #include "runtime/stack_walk.h"
-#include "runtime/strings.h"
 
 #define FRAME LANG(StackFrameInfo)
 #define RESOLVED INVOKE(ResolvedMethodName)

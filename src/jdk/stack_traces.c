@@ -12,7 +12,6 @@
 #include "runtime/continuations.h"
 #include "runtime/exceptions.h"
 #include "runtime/known.h"
-#include "runtime/objects.h"
 #include "runtime/stack_walk.h"
 #include "runtime/strings.h"
 #include "verify/null_message.h"

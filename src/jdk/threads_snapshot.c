@@ -7,7 +7,6 @@
 #include "jdk/stack_traces.h"
 #include "jdk/threads.h"
 #include "jni/entry.h"
-#include "link/loading.h"
 #include "runtime/call.h"
 #include "runtime/continuations.h"
 #include "runtime/exceptions.h"

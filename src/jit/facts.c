@@ -51,7 +51,8 @@ static Class *common_supertype(Class *a, Class *b)
     return a;
 }
 
-Facts facts_either(Kind kind, Facts a, Facts b)
+/* What holds of a value that has either. */
+static Facts facts_either(Kind kind, Facts a, Facts b)
 {
     if (kind != KIND_REF)
         return range(MIN(a.min, b.min), MAX(a.max, b.max));
@@ -87,7 +88,7 @@ Facts facts_of_class(Class *cls)
     const Class *element = cls;
     while (element && class_is_array(element))
         element = element->element;
-    bool is_final = !element || element->flags & CLASS_PRIMITIVE || element->access & ACC_FINAL;
+    bool is_final = !element || class_is_primitive(element) || element->access & ACC_FINAL;
     return (Facts){.cls = cls, .exact = cls && is_final};
 }
 

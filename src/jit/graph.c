@@ -291,15 +291,6 @@ static void move_tail(Node *first, Block *to)
     }
 }
 
-Block *block_split_before(Graph *graph, Node *node)
-{
-    Block *tail = block_new(graph);
-    tail->frequency = node->block->frequency;
-    tail->loop = node->block->loop;
-    move_tail(node, tail);
-    return tail;
-}
-
 void block_absorb_successor(Block *block)
 {
     Block *successor = block->successors[0].block;

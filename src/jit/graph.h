@@ -390,9 +390,7 @@ void block_remove_predecessor(Block *block, uint32_t index);
 void block_keep_successor(Graph *graph, Block *block, uint32_t successor);
 /* Ends the block at `node`, which with all after it is replaced by `last`, of no successors. */
 void block_truncate(Graph *graph, Node *node, Node *last);
-/* Moves `node`, all after it and the successors to a new block. The old one is left unended. */
-Block *block_split_before(Graph *graph, Node *node);
-/* The reverse: the block ends in a JUMP to one that has no other predecessor. */
+/* Joins a block that ends in a JUMP to its successor, which has no other predecessor. */
 void block_absorb_successor(Block *block);
 void block_set_dominator(Block *block, Block *dominator);
 
@@ -432,8 +430,7 @@ Facts facts_of_kind(Kind kind);
 Facts facts_of_type(JavaType type);
 /* Of null or an instance of `cls`, which may be NULL. */
 Facts facts_of_class(Class *cls);
-/* What holds of a value that has either, or both. */
-Facts facts_either(Kind kind, Facts a, Facts b);
+/* What holds of a value that has both. */
 Facts facts_both(Kind kind, Facts a, Facts b);
 /* What holds of `a` once the test is known to hold. */
 Facts facts_after_test(Graph *graph, Test test, Node *a, Node *b);

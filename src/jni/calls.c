@@ -1,6 +1,5 @@
 /* calls.c - calling Java from native code: every result type, in every way of passing arguments. */
 #include "jni/table.h"
-#include "link/initialize.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"

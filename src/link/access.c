@@ -21,7 +21,7 @@ bool access_same_package(const Class *a, const Class *b)
 bool access_class_allowed(const Class *from, const Class *cls)
 {
     if (access_same_package(from, cls) || (from->flags & CLASS_UNCHECKED) ||
-        (class_bottom(cls)->flags & CLASS_PRIMITIVE))
+        class_is_primitive(class_bottom(cls)))
         return true;
     const Module *module = from->package->module;
     return (cls->access & ACC_PUBLIC) && module_reads(module, cls->package->module) &&

@@ -20,7 +20,7 @@ static void build_display(Class *array)
     array->display[0] = meta_pack(vm->object_class);
     for (uint32_t i = 0; i + 1 < DISPLAY_SIZE && element->display[i]; i++)
         array->display[i + 1] = meta_pack(((Class *)meta_unpack(element->display[i]))->array_class);
-    uint32_t index = element->flags & CLASS_PRIMITIVE ? 1 : element->display_index + 1U;
+    uint32_t index = class_is_primitive(element) ? 1 : element->display_index + 1U;
     array->display_index = index < DISPLAY_SIZE ? (uint8_t)index : NOT_IN_DISPLAY;
     if (index < DISPLAY_SIZE)
         array->display[index] = meta_pack(array);

@@ -1,6 +1,5 @@
 /* The first classes of a cold boot, and the parts of `vm` that describe them. */
 #include "link/dispatch.h"
-#include "link/modules.h"
 #include "link/state.h"
 #include "model/upcalls.h"
 

@@ -2,7 +2,6 @@
 #include "link/constraints.h"
 #include "link/initialize.h"
 #include "link/state.h"
-#include "model/events.h"
 #include "runtime/exceptions.h"
 
 static COLD void throw_broken_selection(Thread *self, const Class *cls, const Method *selected,

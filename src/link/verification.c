@@ -10,7 +10,6 @@
 #include "link/tools.h"
 #include "model/cache_upcalls.h"
 #include "model/events.h"
-#include "runtime/exceptions.h"
 
 typedef struct {
     Thread *self;

@@ -1,6 +1,5 @@
 #include "runtime/continuations.h"
 
-#include "gc/allocate.h"
 #include "runtime/known.h"
 #include "runtime/state.h"
 

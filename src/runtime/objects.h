@@ -21,7 +21,7 @@ static inline bool class_is_cloneable(const Class *cls)
 /* Whether Java code may make an instance, which only the VM may of java.lang.Class. */
 static inline bool class_is_instantiable(const Class *cls)
 {
-    return !(cls->access & (ACC_ABSTRACT | ACC_INTERFACE)) && !(cls->flags & CLASS_PRIMITIVE) &&
+    return !(cls->access & (ACC_ABSTRACT | ACC_INTERFACE)) && !class_is_primitive(cls) &&
            !class_is_array(cls) && cls->shape != SHAPE_MIRROR;
 }
 

@@ -5,7 +5,6 @@
 #include "gc/allocate.h"
 #include "gc/barrier.h"
 #include "gc/heap.h"
-#include "model/upcalls.h"
 #include "model/vm.h"
 
 /* String.coder, which is also the log2 of a unit's size. */

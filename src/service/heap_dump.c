@@ -227,7 +227,7 @@ static void write_object(Ref object, void *context)
         write_array(dump, object, cls);
         return;
     }
-    if (cls == vm->class_class && !(mirror_class(object)->flags & CLASS_PRIMITIVE))
+    if (cls == vm->class_class && !class_is_primitive(mirror_class(object)))
         return;
     begin_item(dump, DUMP_INSTANCE, object);
     put(dump, EMPTY_TRACE, 4);

@@ -3,7 +3,6 @@
 #include "base/os.h"
 #include "base/text.h"
 #include "model/vm.h"
-#include "vm/option_text.h"
 
 #include <ctype.h>
 #include <errno.h>

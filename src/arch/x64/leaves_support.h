@@ -16,7 +16,6 @@
 #define WITH_AES "aes,pclmul"
 #define WITH_SHA "sha"
 #define WITH_AVX2 "avx2,bmi,bmi2"
-#define WITH_ADX "adx,bmi2"
 #define WITH_AVX512 WITH_AVX2 "," WITH_AES ",avx512f,avx512bw,avx512vl,avx512vbmi,vaes,vpclmulqdq"
 
 typedef enum { HAS_AES = 1, HAS_SHA = 2, HAS_AVX2 = 4, HAS_ADX = 8, HAS_AVX512 = 16 } Extensions;

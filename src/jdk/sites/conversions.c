@@ -1,7 +1,6 @@
 #include "jdk/sites/conversions.h"
 
 #include "jdk/reflection.h"
-#include "jdk/sites/types.h"
 #include "model/vm.h"
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"

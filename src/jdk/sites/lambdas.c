@@ -3,7 +3,6 @@
 #include "classfile/bytecode.h"
 #include "gc/allocate.h"
 #include "jdk/boot.h"
-#include "jdk/method_handles.h"
 #include "jdk/sites/conversions.h"
 #include "jdk/sites/site.h"
 #include "link/access.h"

@@ -2,7 +2,6 @@
  * in the same order as the library's method handles do. */
 #include "jdk/sites/site.h"
 #include "jdk/sites/spinner.h"
-#include "link/resolve.h"
 #include "model/intrinsics.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"

@@ -6,8 +6,6 @@
 #include "link/initialize.h"
 #include "link/loading.h"
 #include "link/resolve.h"
-#include "runtime/exceptions.h"
-#include "runtime/known.h"
 
 #define UNLISTED_NAME "<target>"
 

@@ -184,8 +184,7 @@ static bool expand_allocate_instance(Parser *p, Call *call)
 {
     Class *cls = constant_class(p, call->arguments[1]);
     return cls && cls->shape == SHAPE_PLAIN && witness_initialized(p->compilation, cls) &&
-           !(cls->access & (ACC_ABSTRACT | ACC_INTERFACE)) && !(cls->flags & CLASS_PRIMITIVE) &&
-           give(p, call, emit_new(p, cls));
+           class_is_instantiable(cls) && give(p, call, emit_new(p, cls));
 }
 
 static bool expand_new_array(Parser *p, Call *call)

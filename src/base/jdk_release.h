@@ -2,11 +2,11 @@
  * All inline, because the launcher uses it too and links none of the VM. */
 #pragma once
 
-#include "base/base.h"
-
 #include <fcntl.h>
 #include <limits.h>
 #include <unistd.h>
+
+#include "base/base.h"
 
 /* Feature releases, with a space between any two. */
 #define SUPPORTED_RELEASES "17 21 25"

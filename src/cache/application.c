@@ -1,5 +1,10 @@
 #include "cache/application.h"
 
+#include <inttypes.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include "base/hash.h"
 #include "base/os.h"
 #include "cache/directory.h"
@@ -8,11 +13,6 @@
 #include "cache/log.h"
 #include "model/cache_upcalls.h"
 #include "model/vm.h"
-
-#include <inttypes.h>
-#include <pthread.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 static Mutex savers_lock;
 static VECTOR(CacheSaver) savers;

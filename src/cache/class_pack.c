@@ -1,9 +1,9 @@
 #include "cache/class_pack.h"
 
+#include <sys/mman.h>
+
 #include "base/os.h"
 #include "cache/application.h"
-
-#include <sys/mman.h>
 
 /* A row of an open-addressed table. Keys are hashes already, and a zero value marks a free row. */
 typedef struct __attribute__((packed, aligned(4))) PackSlot {

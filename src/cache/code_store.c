@@ -5,6 +5,9 @@
  * A run that has added enough writes the section anew: what it added, what it used, and what it
  * did not come across, until that has been idle for too long.
  */
+#include <inttypes.h>
+#include <sys/mman.h>
+
 #include "base/lock.h"
 #include "base/os.h"
 #include "base/vector.h"
@@ -12,9 +15,6 @@
 #include "cache/log.h"
 #include "model/code_upcalls.h"
 #include "model/vm.h"
-
-#include <inttypes.h>
-#include <sys/mman.h>
 
 enum {
     SIZE_LIMIT = 48 << 20,

@@ -1,12 +1,12 @@
 #include "cache/commands.h"
 
+#include <time.h>
+#include <unistd.h>
+
 #include "base/text.h"
 #include "cache/application.h"
 #include "cache/class_pack.h"
 #include "cache/directory.h"
-
-#include <time.h>
-#include <unistd.h>
 
 static const char *describe(const char *name)
 {

@@ -1,8 +1,5 @@
 #include "cache/directory.h"
 
-#include "base/os.h"
-#include "base/text.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +8,9 @@
 #include <sys/statvfs.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "base/os.h"
+#include "base/text.h"
 
 #define DRAFT_PREFIX CACHE_PREFIX "draft-"
 

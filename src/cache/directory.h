@@ -10,10 +10,10 @@
  */
 #pragma once
 
+#include <sys/stat.h>
+
 #include "base/error.h"
 #include "base/vector.h"
-
-#include <sys/stat.h>
 
 #define CACHE_PREFIX "ibrik-"
 #define CACHE_SIZE_LIMIT GB

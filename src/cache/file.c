@@ -1,13 +1,13 @@
 #include "cache/file.h"
 
-#include "base/hash.h"
-#include "cache/directory.h"
-#include "cache/log.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
+
+#include "base/hash.h"
+#include "cache/directory.h"
+#include "cache/log.h"
 
 #define CHUNK_SIZE (64 * KB)
 

@@ -4,13 +4,13 @@
  * first input is an origin of the class file. If a saved class has that origin, its file is handed
  * out in place of zlib's output. Inflaters that a program makes itself are left alone.
  */
+#include <zlib.h>
+
 #include "base/hash.h"
 #include "jni/entry.h"
 #include "model/cache_upcalls.h"
 #include "model/vm.h"
 #include "runtime/stack_walk.h"
-
-#include <zlib.h>
 
 #define INFLATER "java/util/zip/Inflater"
 #define CLASS_FILE_MAGIC 0xcafebabe

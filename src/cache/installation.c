@@ -1,14 +1,14 @@
 #include "cache/installation.h"
 
-#include "base/os.h"
-#include "cache/file.h"
-#include "model/vm.h"
-
 #include <errno.h>
 #include <link.h>
 #include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/os.h"
+#include "cache/file.h"
+#include "model/vm.h"
 
 static const char jdk_files[][16] = {"lib/modules", "lib/libjava.so"};
 

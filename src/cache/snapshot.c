@@ -1,5 +1,9 @@
 #include "cache/snapshot.h"
 
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
 #include "base/hash.h"
 #include "base/os.h"
 #include "cache/directory.h"
@@ -8,10 +12,6 @@
 #include "cache/log.h"
 #include "cache/snapshot_file.h"
 #include "jdk/snapshot_library.h"
-
-#include <errno.h>
-#include <inttypes.h>
-#include <unistd.h>
 
 /* Between the two steps of restoring. */
 static struct {

@@ -1,10 +1,10 @@
 #include "cache/snapshot_file.h"
 
-#include "base/os.h"
-#include "cache/file.h"
-
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "base/os.h"
+#include "cache/file.h"
 
 /* Keeps the file's folios in step with the windows that a page fault maps. */
 #define HEADER_SIZE (64 * KB)

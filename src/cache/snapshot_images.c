@@ -1,10 +1,10 @@
 #include "cache/snapshot_images.h"
 
+#include <sys/mman.h>
+
 #include "base/os.h"
 #include "link/classes.h"
 #include "model/vm.h"
-
-#include <sys/mman.h>
 
 /* A shorter range is not worth a system call. */
 #define SHORTEST_RANGE (64 * KB)

@@ -1,13 +1,5 @@
 #include "cache/snapshot_maker.h"
 
-#include "cache/directory.h"
-#include "cache/file.h"
-#include "cache/snapshot_file.h"
-#include "interp/profile.h"
-#include "jdk/snapshot_library.h"
-#include "link/classes.h"
-#include "model/vm.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -16,6 +8,14 @@
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "cache/directory.h"
+#include "cache/file.h"
+#include "cache/snapshot_file.h"
+#include "interp/profile.h"
+#include "jdk/snapshot_library.h"
+#include "link/classes.h"
+#include "model/vm.h"
 
 /* A few times a snapshot's size. With less, every run would make one only to throw it away. */
 #define ROOM_NEEDED (32 * MB)

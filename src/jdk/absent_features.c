@@ -1,10 +1,10 @@
 /* absent_features.c - what the class library is told about features that only HotSpot has: its
  * class-data archives and vector intrinsics. */
+#include <jni.h>
+
 #include "jdk/natives.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
-
-#include <jni.h>
 
 /* ---- Class-data sharing. The library then builds everything itself. ---- */
 

@@ -5,13 +5,13 @@
  * to both tiers, and compiled code calls the stub directly. Equal shapes share one method, which
  * is never freed.
  */
+#include <jni.h>
+
 #include "base/text.h"
 #include "jdk/foreign_upcalls.h"
 #include "jdk/method_handles.h"
 #include "jdk/natives.h"
 #include "runtime/known.h"
-
-#include <jni.h>
 
 KNOWN_FIELD(storage_type, FOREIGN_ABI(VMStorage), "type");
 KNOWN_FIELD(storage_index, FOREIGN_ABI(VMStorage), "indexOrOffset");

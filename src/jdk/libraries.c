@@ -1,5 +1,7 @@
 #include "jdk/libraries.h"
 
+#include <dlfcn.h>
+
 #include "jdk/boot.h"
 #include "jdk/native_lookup.h"
 #include "jdk/natives.h"
@@ -9,8 +11,6 @@
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
 #include "runtime/threads.h"
-
-#include <dlfcn.h>
 
 /* Guards the list and `handles`. It is never held while a library's code runs. */
 static Mutex lock;

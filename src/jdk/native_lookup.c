@@ -1,12 +1,12 @@
 #include "jdk/native_lookup.h"
 
+#include <dlfcn.h>
+
 #include "jdk/natives.h"
 #include "model/vm.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
-
-#include <dlfcn.h>
 
 #define LOADER "Ljava/lang/ClassLoader;"
 

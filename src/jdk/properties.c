@@ -1,13 +1,13 @@
 #include "jdk/properties.h"
 
+#include <sys/utsname.h>
+
 #include "jdk/libraries.h"
 #include "jdk/natives.h"
 #include "jdk/object_arrays.h"
 #include "jni/entry.h"
 #include "runtime/call.h"
 #include "runtime/strings.h"
-
-#include <sys/utsname.h>
 
 const char *properties_option(const char *key)
 {

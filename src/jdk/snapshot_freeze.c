@@ -4,6 +4,11 @@
  * jar, but by a stand-in for the application loader. That is unloaded afterwards, which leaves only
  * the library: loaded, initialized and quickened along the paths that most programs take.
  */
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <unistd.h>
+
 #include "base/hash.h"
 #include "jdk/libraries.h"
 #include "jdk/object_arrays.h"
@@ -13,11 +18,6 @@
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
-
-#include <dlfcn.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <unistd.h>
 
 #define STRING "Ljava/lang/String;"
 #define CLASS_PATH "jdk/internal/loader/URLClassPath"

@@ -1,14 +1,14 @@
 /* snapshot_options.c - which options a snapshot is keyed by, patched for, or unfit for. */
+#include <gnu/libc-version.h>
+#include <langinfo.h>
+#include <locale.h>
+#include <sys/stat.h>
+
 #include "base/hash.h"
 #include "base/os.h"
 #include "jdk/properties.h"
 #include "jdk/snapshot_library.h"
 #include "link/loading.h"
-
-#include <gnu/libc-version.h>
-#include <langinfo.h>
-#include <locale.h>
-#include <sys/stat.h>
 
 #define MAKER_HEAP_SIZE (256 * MB)
 

@@ -3,6 +3,11 @@
  * Wherever it can, a run sets that state by calling the library's own code for it again. The static
  * finals among it are set before any compiler could have read them.
  */
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
 #include "base/hash.h"
 #include "base/os.h"
 #include "jdk/libraries.h"
@@ -14,11 +19,6 @@
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/strings.h"
-
-#include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <unistd.h>
 
 #define SYSTEM LANG(System)
 #define STRING "Ljava/lang/String;"

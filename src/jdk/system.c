@@ -1,12 +1,12 @@
 /* system.c - clocks, processors and halting, and the formatted output that libraries borrow. */
+#include <jni.h>
+
 #include "base/os.h"
 #include "jdk/boot.h"
 #include "jdk/natives.h"
 #include "model/cache_upcalls.h"
 #include "runtime/safepoint.h"
 #include "runtime/threads.h"
-
-#include <jni.h>
 
 JVM_EXPORT jlong JVM_CurrentTimeMillis(UNUSED JNIEnv *env, UNUSED jclass system)
 {

@@ -1,7 +1,7 @@
 /* analysis.c - the order of blocks, loops, dominators and frequencies. */
-#include "jit/graph.h"
-
 #include <float.h>
+
+#include "jit/graph.h"
 
 /* No loop is taken to run more often than this for each entry. */
 #define MAX_TRIP_COUNT 1000.0f

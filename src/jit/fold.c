@@ -4,9 +4,9 @@
  * costly than it was. A rule that looks through an input does not look through a refinement, unless
  * the result stops needing that input's facts.
  */
-#include "jit/compilation.h"
-
 #include <math.h>
+
+#include "jit/compilation.h"
 
 static uint32_t width_of(Kind kind)
 {

@@ -1,10 +1,10 @@
 #include "jit/helpers.h"
 
+#include <math.h>
+
 #include "model/upcalls.h"
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"
-
-#include <math.h>
 
 enum { STRESS_ODDS = 97 };
 

@@ -1,7 +1,7 @@
 /* print.c - the graph as text. */
-#include "jit/compilation.h"
-
 #include <inttypes.h>
+
+#include "jit/compilation.h"
 
 const char *operation_name(Operation op)
 {

@@ -1,12 +1,12 @@
 #include "launcher/jdk_home.h"
 
-#include "launcher/fail.h"
-#include "launcher/overlay.h"
-#include "launcher/path.h"
-
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "launcher/fail.h"
+#include "launcher/overlay.h"
+#include "launcher/path.h"
 
 /* Returns false if `variable` is unset or empty. */
 static bool find_by_variable(JdkHome *home, const char *variable)

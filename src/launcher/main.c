@@ -4,16 +4,16 @@
  * program finds that library and makes it choose Ibrik's libjvm.so, whatever else the command
  * line asks for.
  */
-#include "launcher/commands.h"
-#include "launcher/fail.h"
-#include "launcher/overlay.h"
-#include "launcher/path.h"
-
 #include <dlfcn.h>
 #include <errno.h>
 #include <jni.h>
 #include <string.h>
 #include <unistd.h>
+
+#include "launcher/commands.h"
+#include "launcher/fail.h"
+#include "launcher/overlay.h"
+#include "launcher/path.h"
 
 #define VM_OPTION "-XXaltjvm="
 

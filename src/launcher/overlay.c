@@ -1,10 +1,5 @@
 #include "launcher/overlay.h"
 
-#include "base/hash.h"
-#include "base/jdk_release.h"
-#include "base/text.h"
-#include "launcher/path.h"
-
 #include <dirent.h>
 #include <errno.h>
 #include <ftw.h>
@@ -13,6 +8,11 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <time.h>
+
+#include "base/hash.h"
+#include "base/jdk_release.h"
+#include "base/text.h"
+#include "launcher/path.h"
 
 #define PREFIX "home-"
 

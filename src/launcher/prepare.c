@@ -1,12 +1,12 @@
 #include "launcher/prepare.h"
 
-#include "base/base.h"
-#include "launcher/fail.h"
-
 #include <errno.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "base/base.h"
+#include "launcher/fail.h"
 
 /* Each run starts with the code that the last one saved, and adds what is still missing. */
 enum { WORKLOAD_RUNS = 2 };

@@ -8,6 +8,8 @@
  *
  * Agents may watch the loaders' code, so with an agent everything goes through Java.
  */
+#include <sys/stat.h>
+
 #include "base/hash.h"
 #include "base/os.h"
 #include "link/classes.h"
@@ -18,8 +20,6 @@
 #include "runtime/exceptions.h"
 #include "runtime/monitors.h"
 #include "runtime/strings.h"
-
-#include <sys/stat.h>
 
 #define CLASS_PATH "jdk/internal/loader/URLClassPath"
 #define JAR_LOADER CLASS_PATH "$JarLoader"

@@ -1,11 +1,11 @@
 #include "model/log.h"
 
-#include "base/lock.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "base/lock.h"
 
 struct LogOutput {
     LogOutput *next;

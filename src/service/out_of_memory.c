@@ -1,13 +1,13 @@
 /* out_of_memory.c - what the options ask for when memory first runs out. */
-#include "model/upcalls.h"
-#include "model/vm.h"
-#include "runtime/safepoint.h"
-#include "service/reports.h"
-
 #include <errno.h>
 #include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "model/upcalls.h"
+#include "model/vm.h"
+#include "runtime/safepoint.h"
+#include "service/reports.h"
 
 MAY_GC static void dump_heap(Thread *self, const char *message)
 {

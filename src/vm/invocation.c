@@ -1,4 +1,8 @@
 /* invocation.c - JNI's invocation interface, and the order in which the VM starts. */
+#include <dlfcn.h>
+#include <libgen.h>
+#include <sys/resource.h>
+
 #include "base/jdk_release.h"
 #include "cache/commands.h"
 #include "cache/log.h"
@@ -18,10 +22,6 @@
 #include "runtime/exceptions.h"
 #include "trace/recording.h"
 #include "vm/options.h"
-
-#include <dlfcn.h>
-#include <libgen.h>
-#include <sys/resource.h>
 
 _Static_assert(sizeof(Vm) <= METASPACE_ROOT_SIZE, "the VM's state is the metaspace's root");
 

@@ -1,12 +1,12 @@
 #include "vm/option_logs.h"
 
+#include <time.h>
+#include <unistd.h>
+
 #include "base/text.h"
 #include "model/log.h"
 #include "model/vm.h"
 #include "vm/option_text.h"
-
-#include <time.h>
-#include <unistd.h>
 
 enum { DEFAULT_FILE_COUNT = 5, LARGEST_FILE_COUNT = 1000 };
 #define DEFAULT_FILE_SIZE (20 * MB)

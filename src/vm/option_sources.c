@@ -1,11 +1,11 @@
 #include "vm/option_sources.h"
 
+#include <ctype.h>
+#include <errno.h>
+
 #include "base/os.h"
 #include "base/text.h"
 #include "model/vm.h"
-
-#include <ctype.h>
-#include <errno.h>
 
 #define OPTIONS_FILE "-XX:VMOptionsFile="
 #define FLAGS_FILE "-XX:Flags="

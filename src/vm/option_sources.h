@@ -1,11 +1,11 @@
 /* option_sources.h - gathering a run's options from all the places that they come from. */
 #pragma once
 
+#include <jni.h>
+
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/vector.h"
-
-#include <jni.h>
 
 typedef VECTOR(const char *) Words;
 

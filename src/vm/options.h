@@ -4,10 +4,10 @@
  */
 #pragma once
 
+#include <jni.h>
+
 #include "base/error.h"
 #include "model/vm.h"
-
-#include <jni.h>
 
 /* Fills `options`, defaults included. Which tuning flags exist depends on the JDK. On failure the
  * message is worded as java's. Runs before there is a second thread. */

@@ -1,10 +1,10 @@
 #include "vm/sizing.h"
 
+#include <sys/auxv.h>
+
 #include "base/os.h"
 #include "model/vm.h"
 #include "vm/machine.h"
-
-#include <sys/auxv.h>
 
 #define HEAP_MINIMUM (2 * MB)
 #define HEAP_LIMIT (32 * GB) /* what a 32-bit reference reaches */

@@ -1,10 +1,10 @@
 #include "vm/tuning_flags.h"
 
+#include <ctype.h>
+
 #include "base/jdk_release.h"
 #include "model/vm.h"
 #include "vm/option_text.h"
-
-#include <ctype.h>
 
 enum { LONGEST_NAME = 64 };
 

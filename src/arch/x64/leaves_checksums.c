@@ -2,9 +2,9 @@
  *
  * Long data is folded into one piece that has the same remainder. A remainder here is the register
  * itself, which the checksum is the complement of. */
-#include "arch/x64/leaves_support.h"
-
 #include <zlib.h>
+
+#include "arch/x64/leaves_support.h"
 
 /* The powers of x, modulo the polynomial, that move both halves of a piece on by so many pieces. */
 typedef struct {

@@ -5,10 +5,10 @@
  */
 #pragma once
 
+#include <immintrin.h>
+
 #include "runtime/array_copy.h"
 #include "runtime/leaves_list.h"
-
-#include <immintrin.h>
 
 #define USING(extensions) __attribute__((target(extensions)))
 

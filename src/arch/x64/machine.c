@@ -1,13 +1,13 @@
 /* machine.c - x86-64's side of jit/machine.h, and its faults. */
 #include "jit/machine.h"
 
+#include <ucontext.h>
+
 #include "arch/x64/convention.h"
 #include "arch/x64/routines.h"
 #include "jit/code/cache.h"
 #include "jit/code/frames.h"
 #include "model/upcalls.h"
-
-#include <ucontext.h>
 
 _Static_assert(offsetof(Thread, anchor.fp) == THREAD_ANCHOR_FP, "as stubs.S has it");
 _Static_assert(offsetof(Thread, anchor.pc) == THREAD_ANCHOR_PC, "as stubs.S has it");

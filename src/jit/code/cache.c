@@ -1,10 +1,10 @@
 #include "jit/code/cache.h"
 
+#include <sys/mman.h>
+
 #include "base/os.h"
 #include "jit/machine.h"
 #include "model/frame.h"
-
-#include <sys/mman.h>
 
 enum {
     GRANULE = 64,

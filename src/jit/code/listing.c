@@ -1,12 +1,12 @@
 #include "jit/code/listing.h"
 
-#include "jit/code/cache.h"
-#include "jit/code/site_format.h"
-#include "model/vm.h"
-
 #include <fcntl.h>
 #include <inttypes.h>
 #include <unistd.h>
+
+#include "jit/code/cache.h"
+#include "jit/code/site_format.h"
+#include "model/vm.h"
 
 static uintptr_t start_of(const CompiledMethod *code)
 {

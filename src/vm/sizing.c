@@ -69,12 +69,17 @@ static bool settle_stack(Error *error)
     if (options.stack_size > STACK_LIMIT)
         return error_set(error, ERROR_INVALID_ARGUMENT,
                          "The Java thread stack size specified is too large. Specify at most 1g");
-    options.stack_size = align_up(options.stack_size, getauxval(AT_PAGESZ));
+    options.stack_size = align_up(options.stack_size, OS_PAGE_SIZE);
     return true;
 }
 
 bool sizing_settle(const MemoryShares *shares, Error *error)
 {
+    /* Guard pages, the metaspace and cache files are all laid out for one size. */
+    if (getauxval(AT_PAGESZ) != OS_PAGE_SIZE)
+        return error_set(error, ERROR_INVALID_ARGUMENT,
+                         "Ibrik needs a kernel with pages of %zu KB, and this one has %lu KB",
+                         OS_PAGE_SIZE / KB, getauxval(AT_PAGESZ) / KB);
     settle_machine(shares);
     return settle_heap(error) && settle_stack(error);
 }

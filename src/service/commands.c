@@ -2,6 +2,7 @@
 
 #include "gc/heap.h"
 #include "jdk/agents.h"
+#include "jdk/libraries.h"
 #include "jdk/management_flags.h"
 #include "jdk/properties.h"
 #include "model/command_upcalls.h"
@@ -10,6 +11,8 @@
 #include "service/reports.h"
 
 #define VM_SUPPORT "jdk/internal/vm/VMSupport"
+#define THREAD_DUMPER "jdk/internal/vm/ThreadDumper"
+#define NEEDS_FILE "The name of a file is needed\n"
 
 static bool has_option(const char *words, const char *option)
 {
@@ -21,22 +24,42 @@ static bool has_option(const char *words, const char *option)
     return false;
 }
 
-MAY_GC static bool append_properties(Thread *self, Text *out, KnownMethod *serializer)
+/* The file's name follows the options, and is in quotes if it has spaces. */
+static char *file_argument(const char *words)
 {
-    Ref bytes = call_java(self, known_method(self, serializer)).ref;
+    const char *name = words;
+    while (*name == '-') {
+        name += strcspn(name, " ");
+        name += strspn(name, " ");
+    }
+    if (starts_with(name, "filename="))
+        name += strlen("filename=");
+    char end[] = {*name == '"' || *name == '\'' ? *name++ : ' ', '\0'};
+    return text_format("%.*s", (int)strcspn(name, end), name);
+}
+
+/* Takes the byte array that the library has answered with, or else its exception. */
+static bool append_reply(Thread *self, Text *out, Ref bytes, const char *failure)
+{
     if (!ref_is_null(exception_take(self))) {
-        text_append(out, "The properties cannot be read\n");
+        text_append(out, failure);
         return false;
     }
     text_append_n(out, ARRAY_DATA(char, bytes), (size_t)array_length(bytes));
     return true;
 }
 
+MAY_GC static bool append_properties(Thread *self, Text *out, KnownMethod *serializer)
+{
+    Ref bytes = call_java(self, known_method(self, serializer)).ref;
+    return append_reply(self, out, bytes, "The properties cannot be read\n");
+}
+
 MAY_GC static bool dump_heap(Thread *self, Text *out, const char *path, bool overwrite)
 {
     Error error;
     if (!*path)
-        text_append(out, "The name of a file is needed\n");
+        text_append(out, NEEDS_FILE);
     else if (!report_heap(self, out, path, overwrite, &error))
         text_printf(out, "%s\n", error.message);
     return *path;
@@ -56,19 +79,28 @@ MAY_GC static bool print_histogram(Thread *self, UNUSED const char *words, Text 
     return true;
 }
 
-/* The file's name follows the options, and is in quotes if it has spaces. */
 MAY_GC static bool dump_heap_command(Thread *self, const char *words, Text *out)
 {
-    const char *name = words;
-    while (*name == '-') {
-        name += strcspn(name, " ");
-        name += strspn(name, " ");
-    }
-    if (starts_with(name, "filename="))
-        name += strlen("filename=");
-    char end[] = {*name == '"' || *name == '\'' ? *name++ : ' ', '\0'};
-    AUTO_FREE char *path = text_format("%.*s", (int)strcspn(name, end), name);
+    AUTO_FREE char *path = file_argument(words);
     return dump_heap(self, out, path, has_option(words, "-overwrite"));
+}
+
+/* Only the library knows the virtual threads. */
+MAY_GC static bool dump_all_threads(Thread *self, const char *words, Text *out)
+{
+    KNOWN_METHOD(as_text, THREAD_DUMPER, "dumpThreads", "(Ljava/lang/String;Z)[B");
+    KNOWN_METHOD(as_json, THREAD_DUMPER, "dumpThreadsToJson", "(Ljava/lang/String;Z)[B");
+    AUTO_FREE char *path = file_argument(words);
+    if (!*path) {
+        text_append(out, NEEDS_FILE);
+        return false;
+    }
+    Handle file = handle_new(self, string_from_platform(self, path));
+    KnownMethod *dumper = has_option(words, "-format=json") ? &as_json : &as_text;
+    Method *method = exception_pending(self) ? NULL : known_method(self, dumper);
+    Ref reply =
+        method ? call_java(self, method, file, has_option(words, "-overwrite")).ref : REF_NULL;
+    return append_reply(self, out, reply, "No dump was written; it needs JDK 21 or later\n");
 }
 
 MAY_GC static bool collect(Thread *self, UNUSED const char *words, UNUSED Text *out)
@@ -131,6 +163,7 @@ static const Command commands[] = {
      "inspectheap", print_histogram},
     {{.name = "GC.heap_dump"}, NULL, dump_heap_command},
     {{.name = "GC.run", "Collects the whole heap."}, NULL, collect},
+    {{.name = "Thread.dump_to_file"}, NULL, dump_all_threads},
     {{"Thread.print", "Prints each thread's stack.", MAY_MONITOR, "-l", "Adds the locks it owns."},
      "threaddump", print_threads},
     {{.name = "VM.command_line", "Prints the VM's arguments.", MAY_MONITOR}, NULL, print_command_line},

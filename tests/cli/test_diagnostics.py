@@ -1,5 +1,6 @@
 """The JDK's tools, on HotSpot and on Ibrik itself, against a running Ibrik."""
 
+import json
 import os
 import signal
 import stat
@@ -8,7 +9,7 @@ import time
 from pathlib import Path
 
 from hprof import Dump
-from support import HOTSPOT, IBRIK, JDK, VmTest, compiled, shared_folder
+from support import HOTSPOT, IBRIK, JDK, RELEASE, VmTest, compiled, shared_folder
 
 TOOLS = {
     "jcmd": "jdk.jcmd/sun.tools.jcmd.JCmd",
@@ -77,6 +78,19 @@ class DiagnosticsTest(VmTest):
         )
         unknown = self.java("-m", TOOLS["jcmd"], self.pid, "JFR.start")
         self.assertIn("no diagnostic command JFR.start", unknown.stdout + unknown.stderr)
+
+    def test_threads_are_dumped_to_a_file(self) -> None:
+        self.start()
+        path = self.folder / "all threads"
+        if RELEASE < 21:
+            refusal = self.java("-m", TOOLS["jcmd"], self.pid, "Thread.dump_to_file", "file")
+            self.assertIn("needs JDK 21", refusal.stdout + refusal.stderr)
+            return
+        self.tool("jcmd", self.pid, "Thread.dump_to_file", f'"{path}"')
+        self.assertIn('"main"', path.read_text())
+        self.tool("jcmd", self.pid, "Thread.dump_to_file", "-overwrite -format=json", f'"{path}"')
+        dump = json.loads(path.read_text())["threadDump"]
+        self.assertEqual(int(dump["processId"]), self.target.pid)
 
     def test_listed_while_it_runs_and_private(self) -> None:
         self.start()

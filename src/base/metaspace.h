@@ -67,7 +67,7 @@ static inline void *meta_unpack(Meta32 packed)
 }
 
 /* Returns a zeroed, 16-aligned block. When the region is full, meta_try_alloc returns NULL and
- * meta_alloc is fatal. */
+ * meta_alloc ends the process. */
 MUST_USE void *meta_alloc(size_t size);
 MUST_USE void *meta_try_alloc(size_t size);
 

@@ -139,6 +139,14 @@ bool file_read_all(const char *path, size_t limit, Text *contents)
     return failure == 0;
 }
 
+char *file_real_path(const char *path)
+{
+    char *real = realpath(path, NULL);
+    if (!real && errno == ENOMEM)
+        exit_out_of_memory("cannot resolve %s", path);
+    return real;
+}
+
 char *file_read_text(const char *path)
 {
     SCOPED_TEXT(contents);

@@ -37,6 +37,9 @@ void pages_release(void *address, size_t size);
  * opened, and otherwise a string that the caller frees. */
 MUST_USE char *file_read_text(const char *path);
 
+/* The absolute path without links, which the caller frees. NULL if the file is out of reach. */
+MUST_USE char *file_real_path(const char *path);
+
 /* A whole file, mapped read-only. */
 typedef struct MappedFile {
     Bytes bytes;

@@ -48,7 +48,7 @@ void *side_table_new(size_t entry_size)
     size_t size = side_table_size(entry_size);
     void *table = pages_reserve(NULL, size);
     if (!table || !pages_commit(table, size))
-        fatal("no address space for the collector's tables (%zu MB)", size / MB);
+        exit_out_of_memory("no address space for the collector's tables (%zu MB)", size / MB);
 
     /* The old space's part is used all over, but a huge page is too much for a small one. */
     size_t scale = OBJECT_ALIGNMENT * MARK_WORD_BITS / entry_size;

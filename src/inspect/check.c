@@ -3,8 +3,8 @@
  * class. */
 #include <unistd.h>
 
+#include "classfile/disassemble.h"
 #include "inspect/findings.h"
-#include "inspect/hints.h"
 #include "inspect/loaders.h"
 #include "inspect/optional.h"
 #include "inspect/terminal.h"

@@ -40,7 +40,7 @@ static int compare_texts(const void *a, const void *b)
 
 static bool is_new_file(ClassPath *path, const char *file)
 {
-    char *real = realpath(file, NULL);
+    char *real = file_real_path(file);
     char *key = real ? real : xstrdup(file);
     char **node = tsearch(key, &path->files, compare_texts);
     CHECK(node);
@@ -82,7 +82,7 @@ static char *manifest_base(const Source *jar)
 {
     struct stat status;
     bool is_link = !jar->named_by && lstat(jar->path, &status) == 0 && S_ISLNK(status.st_mode);
-    char *base = is_link ? realpath(jar->path, NULL) : NULL;
+    char *base = is_link ? file_real_path(jar->path) : NULL;
     base = base ? base : xstrdup(jar->path);
     char *slash = strrchr(base, '/');
     *(slash ? slash + 1 : base) = '\0';

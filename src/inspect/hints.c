@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "classfile/disassemble.h"
 #include "model/vm.h"
 
 enum { MOST_OTHER_COPIES = 3 };

@@ -1,7 +1,6 @@
 /* hints.h - what may have become of a field or method that a class lacks. */
 #pragma once
 
-#include "classfile/disassemble.h"
 #include "inspect/class_path.h"
 #include "model/class.h"
 

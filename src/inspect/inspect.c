@@ -1,6 +1,7 @@
 /* `ibrik inspect`: finds each class file that is asked for, and shows its outline. */
 #include <sys/stat.h>
 
+#include "base/os.h"
 #include "base/utf8.h"
 #include "inspect/class_path.h"
 #include "inspect/linked.h"
@@ -140,7 +141,7 @@ static Class *define_from_class_path(Thread *self, const char *name)
 /* A class file's neighbours are found from the root of its packages. */
 static void add_root_of(const char *path, const char *name)
 {
-    AUTO_FREE char *root = realpath(path, NULL);
+    AUTO_FREE char *root = file_real_path(path);
     if (!root)
         return;
     AUTO_FREE char *package = text_format("/%.*s", (int)package_name_length(name), name);

@@ -1,5 +1,5 @@
 /* `inspect --layout`: where a class's fields lie, and what its dispatch tables hold. */
-#include "inspect/hints.h"
+#include "classfile/disassemble.h"
 #include "inspect/linked.h"
 
 typedef VECTOR(const Field *) Fields;

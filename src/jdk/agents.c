@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 
+#include "base/os.h"
 #include "jdk/natives.h"
 #include "jni/frames.h"
 #include "jni/java_vm.h"
@@ -17,7 +18,7 @@ static void *open_library(const Agent *agent)
     if (agent->is_path)
         return dlopen(agent->library, RTLD_LAZY);
     AUTO_FREE char *in_jdk = text_format("%s/lib/lib%s.so", options.java_home, agent->library);
-    AUTO_FREE char *real_path = realpath(in_jdk, NULL);
+    AUTO_FREE char *real_path = file_real_path(in_jdk);
     return dlopen(real_path ? real_path : strrchr(in_jdk, '/') + 1, RTLD_LAZY);
 }
 

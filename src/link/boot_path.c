@@ -60,7 +60,7 @@ static bool load_zip_library(Error *error)
     if (zip.open && zip.find && zip.read)
         return true;
     AUTO_FREE char *path = text_format("%s/lib/libzip.so", options.java_home);
-    AUTO_FREE char *real_path = realpath(path, NULL);
+    AUTO_FREE char *real_path = file_real_path(path);
     void *library = dlopen(real_path ? real_path : path, RTLD_LAZY);
     if (library) {
         zip.open = dlsym(library, "ZIP_Open");

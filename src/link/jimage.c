@@ -65,7 +65,7 @@ static bool read_header(void)
 /* java.home is a folder of links, and an error should name the JDK's own file. */
 static char *image_path(void)
 {
-    char *link = text_format("%s/lib/modules", options.java_home), *file = realpath(link, NULL);
+    char *link = text_format("%s/lib/modules", options.java_home), *file = file_real_path(link);
     if (!file)
         return link;
     free(link);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "base/jdk_release.h"
+#include "base/os.h"
 #include "cache/commands.h"
 #include "cache/log.h"
 #include "cache/snapshot.h"
@@ -61,7 +62,7 @@ static const char *find_enclosing_home(void)
     if (!end)
         return NULL;
     AUTO_FREE char *home = text_format("%.*s", (int)(end - self.dli_fname), self.dli_fname);
-    return realpath(home, NULL);
+    return file_real_path(home);
 }
 
 /* The JDK whose launcher library is running; for a program that embeds the VM, the one that it was
@@ -72,7 +73,7 @@ static const char *find_java_home(void)
     void *function = dlsym(RTLD_DEFAULT, "JLI_Launch");
     if (function && dladdr(function, &launcher)) {
         AUTO_FREE char *library = xstrdup(launcher.dli_fname);
-        return realpath(dirname(dirname(library)), NULL);
+        return file_real_path(dirname(dirname(library)));
     }
     const char *home = find_enclosing_home();
     if (home)
@@ -80,7 +81,7 @@ static const char *find_java_home(void)
     home = getenv("IBRIK_JDK");
     if (!home || !home[0])
         home = getenv("JAVA_HOME");
-    return home ? realpath(home, NULL) : NULL;
+    return home ? file_real_path(home) : NULL;
 }
 
 static void destroy(Thread *self)

@@ -6,7 +6,11 @@
 
 typedef struct {
     const ClassImage *image; /* NULL after a fault */
-    const ClassImage *pool;  /* an image of which only the constants are sure; NULL if not they */
+
+    /* An image of which only the constants are sure, and `this_class` unless it is zero. NULL if
+     * not even they are. */
+    const ClassImage *pool;
+
     Error error;
     uint32_t fault_offset; /* of a byte of the item at fault, or the size of a file cut short */
 } Examination;

@@ -6,6 +6,7 @@
  */
 #include "base/hash.h"
 #include "classfile/attributes.h"
+#include "classfile/examine.h"
 #include "gc/limits.h"
 #include "link/access.h"
 #include "link/classes.h"
@@ -41,13 +42,20 @@ static bool is_privileged(const Loader *loader)
     return loader->kind == LOADER_BOOT || loader->kind == LOADER_PLATFORM;
 }
 
-static bool check_name(Thread *self, const ClassDefinition *definition, const char *name)
+static bool check_expected_name(Thread *self, const ClassDefinition *definition, const char *name)
 {
     if (definition->name && !definition->hidden && strcmp(definition->name, name) != 0) {
         exception_throw(self, LANG(NoClassDefFoundError), "%s (wrong name: %s)", definition->name,
                         name);
         return false;
     }
+    return true;
+}
+
+static bool check_name(Thread *self, const ClassDefinition *definition, const char *name)
+{
+    if (!check_expected_name(self, definition, name))
+        return false;
     if (!is_privileged(definition->loader) && starts_with(name, "java/")) {
         AUTO_FREE char *external = class_name_external(name);
         exception_throw(self, LANG(SecurityException), "Prohibited package name: %.*s",
@@ -70,6 +78,17 @@ static ParseOptions parse_options_of(const ClassDefinition *definition, bool is_
     };
 }
 
+/* HotSpot reports a wrong name as soon as it has read it, so that hides any later fault. */
+static COLD void throw_parse_error(Thread *self, Arena *scratch, const ClassDefinition *definition,
+                                   const Error *error)
+{
+    const ClassImage *start = error->kind == ERROR_CLASS_FORMAT
+                                  ? classfile_examine(scratch, definition->bytes).pool
+                                  : NULL;
+    if (!start || !start->this_class || check_expected_name(self, definition, image_name(start)))
+        link_throw(self, error);
+}
+
 NOINLINE const ClassImage *link_parse(Thread *self, Arena *scratch,
                                       const ClassDefinition *definition, bool is_agents)
 {
@@ -77,7 +96,7 @@ NOINLINE const ClassImage *link_parse(Thread *self, Arena *scratch,
     Error error;
     const ClassImage *image = classfile_parse(scratch, definition->bytes, &parse_options, &error);
     if (!image)
-        link_throw(self, &error);
+        throw_parse_error(self, scratch, definition, &error);
     return image;
 }
 

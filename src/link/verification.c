@@ -76,8 +76,9 @@ static bool host_is_protected_elsewhere(void *context, VerifyClass handle, const
 
 static VerifyHost host_of(Verification *verification)
 {
-    return (VerifyHost){verification, verification->cls, host_load, host_describe,
-                        host_is_protected_elsewhere};
+    return (VerifyHost){
+        verification,  verification->cls,           host_load,
+        host_describe, host_is_protected_elsewhere, .ignores_empty_stack_maps = vm->release >= 25};
 }
 
 void link_watch_verification(Thread *self, Class *cls, const ClassImage *image,

@@ -147,6 +147,8 @@ StackMap stack_map_read(Verifier *verifier)
     append_locals(&reader, 0); /* A copy, as the current frame's will change. */
 
     StackMap map = {.count = read_u2(&reader)};
+    if (map.count == 0 && verifier->host->ignores_empty_stack_maps)
+        return map;
     map.frames =
         ARENA_ARRAY(&verifier->method_arena, MappedFrame, MIN(map.count, reader.rest.size));
     for (uint32_t i = 0; i < map.count; i++) {

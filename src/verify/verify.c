@@ -53,14 +53,18 @@ static void verify_method(Verifier *verifier, const MethodInfo *method)
         typecheck_method(verifier);
 }
 
+/* The order decides which of several faults is reported. HotSpot's depends on where names lie in
+ * its memory, but as a rule it type-checks initializers first, and infers types backwards. */
 static void verify_methods(Verifier *verifier, uint32_t first, uint32_t end)
 {
     /* Marking after a first allocation keeps one chunk from method to method. */
     CHECK(ARENA_NEW(&verifier->method_arena, char));
     ArenaMark start = arena_mark(&verifier->method_arena);
-    for (uint32_t i = first; i < end; i++) {
-        const MethodInfo *method = image_method(verifier->image, i);
-        if (method->code_length > 0) {
+    for (uint32_t step = 0, count = end - first; step < 2 * count; step++) {
+        uint32_t turn = verifier->is_inferring ? 2 * count - 1 - step : step;
+        const MethodInfo *method = image_method(verifier->image, first + turn % count);
+        bool is_initializer = *image_method_name(verifier->image, method) == '<';
+        if (method->code_length > 0 && is_initializer == (turn < count)) {
             verify_method(verifier, method);
             arena_rewind(&verifier->method_arena, start);
         }

@@ -37,6 +37,9 @@ typedef struct VerifyHost {
      * package than the current class (JVMS 4.10.1.8). */
     bool (*is_protected_elsewhere)(void *context, VerifyClass class, const char *name,
                                    const char *descriptor);
+
+    /* As in release 25, a StackMapTable that counts no frames may have any bytes after that. */
+    bool ignores_empty_stack_maps;
 } VerifyHost;
 
 /* Verifies every method of an image that was not parsed as `trusted`, or that is well-formed

@@ -2,18 +2,21 @@
 
 import struct
 
-from support import VmTest, probe_class
+from support import RELEASE, VmTest, probe_class
 
 
-def class_with_main(code: bytes) -> bytes:
-    """A class named Bad whose main method has this bytecode."""
-    names = [b"Bad", b"java/lang/Object", b"main", b"([Ljava/lang/String;)V", b"Code"]
+def class_with_main(code: bytes, initializer: bytes = b"\xb1", frames: bytes = b"") -> bytes:
+    """A class named Bad whose main method, and then its initializer, have this bytecode."""
+    names = b"Bad java/lang/Object main ([Ljava/lang/String;)V <clinit> ()V Code StackMapTable".split()
     pool = b"".join(struct.pack(">BH", 1, len(name)) + name for name in names)
     pool += struct.pack(">BHBH", 7, 1, 7, 2)
-    body = struct.pack(">HHI", 2, 1, len(code)) + code + struct.pack(">HH", 0, 0)
-    method = struct.pack(">HHHHHI", 0x9, 3, 4, 1, 5, len(body)) + body
-    header = struct.pack(">IHHH", 0xCAFEBABE, 0, 61, 8)
-    return header + pool + struct.pack(">6H", 0x21, 6, 7, 0, 0, 1) + method + struct.pack(">H", 0)
+    methods = b""
+    for name, bytecode in ((3, code), (5, initializer)):
+        body = struct.pack(">HHI", 2, 1, len(bytecode)) + bytecode + struct.pack(">HH", 0, 1)
+        body += struct.pack(">HI", 8, len(frames)) + frames
+        methods += struct.pack(">HHHHHI", 0x9, name, name + 1, 1, 7, len(body)) + body
+    header = struct.pack(">IHHH", 0xCAFEBABE, 0, 61, 11)
+    return header + pool + struct.pack(">6H", 0x21, 9, 10, 0, 0, 2) + methods + bytes(2)
 
 
 class BadClasses(VmTest):
@@ -26,6 +29,10 @@ class BadClasses(VmTest):
     def test_class_under_another_name(self) -> None:
         self.write("Other.class", probe_class())
         self.assert_refused(["Other"], "NoClassDefFoundError", "Probe")
+
+    def test_wrong_name_hides_later_faults(self) -> None:
+        self.write("Other.class", probe_class()[:-1])
+        self.assert_refused(["Other"], "NoClassDefFoundError", "wrong name: Probe")
 
     def test_truncated_class(self) -> None:
         for size in (0, 9, len(probe_class()) // 2, len(probe_class()) - 1):
@@ -47,6 +54,15 @@ class BadClasses(VmTest):
         self.assertEqual(self.java("Bad").returncode, 0)
         self.write("Bad.class", class_with_main(nops + iconst_0 + arraylength + return_))
         self.assert_refused(["Bad"], "VerifyError", "Bad", "main", "37")
+
+    def test_initializers_are_verified_first(self) -> None:
+        pop = b"\x57"
+        self.write("Bad.class", class_with_main(pop, initializer=pop))
+        self.assert_refused(["Bad"], "VerifyError", "<clinit>")
+
+    def test_bytes_after_an_empty_stack_map(self) -> None:
+        self.write("Bad.class", class_with_main(b"\xb1", frames=bytes(3)))
+        self.assertEqual(self.java("Bad").returncode, 0 if RELEASE >= 25 else 1)
 
     def test_uncaught_exception(self) -> None:
         self.assert_refused(["Probe", "oops"], "IllegalArgumentException: oops", "Probe.java:")

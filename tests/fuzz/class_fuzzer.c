@@ -86,7 +86,7 @@ static bool verify(const ClassImage *image)
         world.current.super = add_class(&world, super, &THROWABLE, false);
 
     Error error = {0};
-    VerifyHost host = {&world, &world.current, load, describe, is_protected};
+    VerifyHost host = {&world, &world.current, load, describe, is_protected, image->file_size % 2};
     bool verified = verify_class(image, &host, &error);
     CHECK(verified || error.kind != ERROR_NONE);
     arena_release(&world.arena);

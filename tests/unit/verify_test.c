@@ -51,7 +51,7 @@ static Outcome verify_file(Arena *arena, Bytes file)
     outcome.image =
         classfile_parse(arena, file, &(ParseOptions){.newest_major = 61}, &outcome.error);
     if (outcome.image) {
-        VerifyHost host = {&outcome, &CURRENT, load, describe, is_protected};
+        VerifyHost host = {&outcome, &CURRENT, load, describe, is_protected, false};
         bool verified = verify_class(outcome.image, &host, &outcome.error);
         assert_int_equal(verified, outcome.error.kind == ERROR_NONE);
     }

@@ -1,4 +1,5 @@
 /* `inspect --layout`: where a class's fields lie, and what its dispatch tables hold. */
+#include "base/vector.h"
 #include "classfile/disassemble.h"
 #include "inspect/linked.h"
 

@@ -7,7 +7,8 @@ from support import RELEASE, VmTest, probe_class
 
 def class_with_main(code: bytes, initializer: bytes = b"\xb1", frames: bytes = b"") -> bytes:
     """A class named Bad whose main method, and then its initializer, have this bytecode."""
-    names = b"Bad java/lang/Object main ([Ljava/lang/String;)V <clinit> ()V Code StackMapTable".split()
+    names = [b"Bad", b"java/lang/Object", b"main", b"([Ljava/lang/String;)V", b"<clinit>", b"()V"]
+    names += [b"Code", b"StackMapTable"]
     pool = b"".join(struct.pack(">BH", 1, len(name)) + name for name in names)
     pool += struct.pack(">BHBH", 7, 1, 7, 2)
     methods = b""

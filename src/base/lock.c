@@ -6,8 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "base/os.h"
-
 enum { SPINS_BEFORE_SLEEP = 100 };
 
 bool futex_wait(uint32_t *address, uint32_t expected, int64_t deadline_ns)

@@ -74,6 +74,3 @@ typedef struct Condition {
 void condition_wait(Condition *condition, Mutex *mutex);
 void condition_signal(Condition *condition);
 void condition_broadcast(Condition *condition);
-
-/* Starts a detached thread. False if the system has no room for it. */
-MUST_USE bool os_start_thread(void *(*body)(void *), void *argument, size_t stack_size);

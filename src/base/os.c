@@ -8,9 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/lock.h"
-#include "base/text.h"
-
 enum { LAZY_ANONYMOUS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE };
 
 enum { KERNEL_KILOBYTES_PER_THREAD = 28 };

@@ -1,7 +1,8 @@
-/* os.h - clocks, virtual memory, the machine's size and mapped files. Any thread may call these. */
+/* os.h - clocks, threads, memory, the machine's size and files. Any thread may call these. */
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 
 #define OS_PAGE_SIZE ((size_t)4096)
 
@@ -11,6 +12,9 @@ int64_t clock_realtime_ns(void);
 /* The processor time of all threads, and of this one. */
 int64_t clock_process_ns(void);
 int64_t clock_thread_ns(void);
+
+/* Starts a detached thread. False if the system has no room for it. */
+MUST_USE bool os_start_thread(void *(*body)(void *), void *argument, size_t stack_size);
 
 /* How many processors this process may run on. */
 int os_cpu_count(void);
@@ -33,8 +37,11 @@ void pages_discard(void *address, size_t size);
 /* Gives back the address space too. */
 void pages_release(void *address, size_t size);
 
-/* Reads a file whose size is not known beforehand, as in /proc. Returns NULL if it cannot be
- * opened, and otherwise a string that the caller frees. */
+/* Reads to its end a file that need not know its size, such as a pipe or one in /proc. On failure
+ * errno says why: EFBIG if there are more than `limit` bytes. */
+MUST_USE bool file_read_all(const char *path, size_t limit, Text *contents);
+
+/* Likewise, as a string that the caller frees, or NULL. */
 MUST_USE char *file_read_text(const char *path);
 
 /* The absolute path without links, which the caller frees. NULL if the file is out of reach. */

@@ -43,7 +43,3 @@ static inline bool ends_with(const char *string, const char *suffix)
 
 /* For sorting an array of strings. */
 int compare_strings(const void *a, const void *b);
-
-/* Reads to its end a file that need not know its size, such as a pipe or one in /proc. On failure
- * errno says why: EFBIG if there are more than `limit` bytes. */
-MUST_USE bool file_read_all(const char *path, size_t limit, Text *contents);

@@ -89,11 +89,6 @@ bool snapshot_restore_heap(Error *error)
     return mapped;
 }
 
-uint64_t snapshot_identity(void)
-{
-    return vm->snapshot ? restoring.layout.identity : 0;
-}
-
 void snapshot_release_pages(void)
 {
     if (vm->snapshot)

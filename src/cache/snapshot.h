@@ -14,9 +14,5 @@ MUST_USE bool snapshot_restore_metaspace(ColdBoot boot, Error *error);
 /* After heap_initialize. A failure cannot be undone. */
 MUST_USE bool snapshot_restore_heap(Error *error);
 
-/* Differs for each snapshot ever made, even under one name. Zero after a cold boot. Any thread may
- * ask, once the VM has started. */
-uint64_t snapshot_identity(void);
-
 /* Unmaps the snapshot's class images, if there is one, until they are next read. Any thread. */
 void snapshot_release_pages(void);

@@ -16,7 +16,6 @@ bool snapshot_file_write(int file, const HeapRange *ranges, size_t range_count)
         SnapshotLayout layout;
     } header = {0};
     SnapshotLayout *layout = &header.layout;
-    layout->identity = (uint64_t)clock_realtime_ns() ^ (uint64_t)getpid() << 40;
     layout->metaspace_size = align_up(metaspace_used(), OS_PAGE_SIZE);
     snapshot_find_images(&layout->images);
     layout->range_count = range_count;

@@ -11,7 +11,6 @@
 #include "gc/heap.h"
 
 typedef struct {
-    uint64_t identity;
     size_t metaspace_size;
     ImageRanges images;
     size_t range_count;

@@ -1,6 +1,5 @@
 /* management_threads.c - ThreadMXBean. Other threads are read during a safepoint, and the objects
  * that describe them are made after it. */
-#include "base/os.h"
 #include "gc/allocate.h"
 #include "jdk/management.h"
 #include "jdk/management_locks.h"

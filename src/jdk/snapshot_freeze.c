@@ -17,9 +17,9 @@
 #include "link/classes.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
+#include "runtime/known.h"
 #include "runtime/strings.h"
 
-#define STRING "Ljava/lang/String;"
 #define CLASS_PATH "jdk/internal/loader/URLClassPath"
 #define LAUNCHER "sun/launcher/LauncherHelper"
 #define CLEANER "jdk/internal/ref/CleanerImpl"
@@ -75,8 +75,8 @@ MAY_GC static Ref new_application_loader(Thread *self, Handle class_path)
 /* As libjli does. */
 MAY_GC static bool run_main_class(Thread *self, int mode, const char *what)
 {
-    KNOWN_METHOD(decode, LAUNCHER, "makePlatformString", "(Z[B)" STRING);
-    KNOWN_METHOD(load_main, LAUNCHER, "checkAndLoadMain", "(ZI" STRING ")Ljava/lang/Class;");
+    KNOWN_METHOD(decode, LAUNCHER, "makePlatformString", "(Z[B)" STRING_TYPE);
+    KNOWN_METHOD(load_main, LAUNCHER, "checkAndLoadMain", "(ZI" STRING_TYPE ")Ljava/lang/Class;");
     KNOWN_FIELD(main_class, LAUNCHER, "appClass");
     KNOWN_FIELD(message_stream, LAUNCHER, "ostream");
 
@@ -89,7 +89,7 @@ MAY_GC static bool run_main_class(Thread *self, int mode, const char *what)
     Ref mirror = call_java(self, known_method(self, &load_main), true, mode, name).ref;
     if (exception_pending(self))
         return false;
-    Method *main = class_declared_method(mirror_class(mirror), "main", "([" STRING ")V");
+    Method *main = class_declared_method(mirror_class(mirror), "main", "([" STRING_TYPE ")V");
     call_java(self, main, HANDLE_NULL);
 
     Ref launcher = load_main.method->owner->mirror;
@@ -100,7 +100,7 @@ MAY_GC static bool run_main_class(Thread *self, int mode, const char *what)
 
 MAY_GC static bool run_with_own_loader(Thread *self, const char *path, int mode, const char *what)
 {
-    KNOWN_METHOD(new_class_path, CLASS_PATH, "<init>", "(" STRING "Z)V");
+    KNOWN_METHOD(new_class_path, CLASS_PATH, "<init>", "(" STRING_TYPE "Z)V");
     KNOWN_METHOD(close_class_path, CLASS_PATH, "closeLoaders", "()Ljava/util/List;");
     KNOWN_FIELD(system_loader, LANG(ClassLoader), "scl");
 

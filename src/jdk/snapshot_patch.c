@@ -18,10 +18,10 @@
 #include "jdk/threads.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
+#include "runtime/known.h"
 #include "runtime/strings.h"
 
 #define SYSTEM LANG(System)
-#define STRING "Ljava/lang/String;"
 #define MISC_VM "jdk/internal/misc/VM"
 #define CLASS_PATH "jdk/internal/loader/URLClassPath"
 #define FILE_DESCRIPTOR "java/io/FileDescriptor"
@@ -33,7 +33,7 @@ KNOWN_FIELD(system_properties, SYSTEM, "props");
 KNOWN_FIELD(saved_properties, MISC_VM, "savedProps");
 KNOWN_FIELD(application_loader, "jdk/internal/loader/ClassLoaders", "APP_LOADER");
 KNOWN_FIELD(loader_class_path, "jdk/internal/loader/BuiltinClassLoader", "ucp");
-KNOWN_METHOD(new_class_path, CLASS_PATH, "<init>", "(" STRING "Z)V");
+KNOWN_METHOD(new_class_path, CLASS_PATH, "<init>", "(" STRING_TYPE "Z)V");
 KNOWN_FIELD(io_directory, "java/io/UnixFileSystem", "userDir");
 KNOWN_FIELD(nio_provider, "sun/nio/fs/DefaultFileSystemProvider", "INSTANCE");
 KNOWN_FIELD(nio_file_system, NIO_PROVIDER, "theFileSystem");
@@ -135,7 +135,7 @@ static void patch_append_modes(void)
 
 Ref jdk_snapshot_property(Thread *self, const char *name)
 {
-    KNOWN_METHOD(get, SYSTEM, "getProperty", "(" STRING ")" STRING);
+    KNOWN_METHOD(get, SYSTEM, "getProperty", "(" STRING_TYPE ")" STRING_TYPE);
     HANDLE_SCOPE(self);
     Handle key = handle_new(self, string_intern_text(self, name));
     return exception_pending(self) ? REF_NULL : call_java(self, known_method(self, &get), key).ref;
@@ -167,7 +167,7 @@ MAY_GC static bool collect_properties(Thread *self)
 
 MAY_GC static bool remove_boot_properties(Thread *self)
 {
-    KNOWN_METHOD(clear, SYSTEM, "clearProperty", "(" STRING ")" STRING);
+    KNOWN_METHOD(clear, SYSTEM, "clearProperty", "(" STRING_TYPE ")" STRING_TYPE);
     VECTOR_FOR_EACH(name, &vm->snapshot->removed) {
         Handle key = handle_new(self, string_from_text(self, *name));
         if (!exception_pending(self))
@@ -197,7 +197,7 @@ VM_NATIVE(current_directory, "sun/nio/fs/UnixNativeDispatcher", "getcwd", "()[B"
 
 MAY_GC static bool patch_working_directory(Thread *self)
 {
-    KNOWN_METHOD(construct, NIO_FILE_SYSTEM, "<init>", "(L" NIO_PROVIDER ";" STRING ")V");
+    KNOWN_METHOD(construct, NIO_FILE_SYSTEM, "<init>", "(L" NIO_PROVIDER ";" STRING_TYPE ")V");
     Handle directory = handle_new(self, jdk_snapshot_property(self, "user.dir"));
     if (exception_pending(self))
         return false;
@@ -254,7 +254,7 @@ MAY_GC static bool patch_stream(Thread *self, StandardStream *standard)
 {
     KNOWN_METHOD(new_output, "java/io/FileOutputStream", "<init>", "(L" FILE_DESCRIPTOR ";)V");
     KNOWN_METHOD(new_stream, SYSTEM, "newPrintStream",
-                 "(Ljava/io/FileOutputStream;" STRING ")Ljava/io/PrintStream;");
+                 "(Ljava/io/FileOutputStream;" STRING_TYPE ")Ljava/io/PrintStream;");
 
     Handle encoding = handle_new(self, jdk_snapshot_property(self, standard->encoding));
     if (ref_is_null(handle_get(encoding)))
@@ -298,7 +298,7 @@ static bool has_module_options(void)
 MAY_GC static bool patch_modules(Thread *self)
 {
     KNOWN_FIELD(boot_layer, SYSTEM, "bootLayer");
-    KNOWN_METHOD(report, SYSTEM, "logInitException", "(ZZ" STRING "Ljava/lang/Throwable;)V");
+    KNOWN_METHOD(report, SYSTEM, "logInitException", "(ZZ" STRING_TYPE "Ljava/lang/Throwable;)V");
     static KnownMethod steps[] = {{MODULE_BOOTSTRAP, "addExtraReads", NULL, NULL},
                                   {MODULE_BOOTSTRAP, "addExtraExportsAndOpens", NULL, NULL}};
 

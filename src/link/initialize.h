@@ -1,5 +1,5 @@
-/* initialize.h - linking (JVMS 5.4) and initialization (JVMS 5.5). link_initialize, in
- * model/upcalls.h, also succeeds while the calling thread is itself initializing the class. */
+/* initialize.h - linking (JVMS 5.4) and initialization (JVMS 5.5). link_initialize is in
+ * model/upcalls.h. */
 #pragma once
 
 #include "model/upcalls.h"
@@ -16,8 +16,3 @@ void link_undo_initialization(Class *cls);
 /* Instead of the second, for one class whose initializer depends only on a property that was unset.
  * If that is still so when the class is next initialized, it keeps the statics that it has. */
 void link_suspend_initialization(Class *cls, const char *property);
-
-MAY_GC static inline bool class_ensure_initialized(Thread *self, Class *cls)
-{
-    return LIKELY(class_is_initialized(cls)) || link_initialize(self, cls);
-}

@@ -41,7 +41,14 @@ MAY_GC void exception_throw_out_of_memory(Thread *self, const char *message);
 /* Returns a boot class, loading it if need be. */
 MAY_GC Class *link_boot_class(Thread *self, const char *name);
 Class *link_loaded_boot_class(const char *name);
+
+/* JVMS 5.5. It also succeeds while the calling thread is itself initializing the class. */
 MAY_GC bool link_initialize(Thread *self, Class *cls);
+
+MAY_GC static inline bool class_ensure_initialized(Thread *self, Class *cls)
+{
+    return LIKELY(class_is_initialized(cls)) || link_initialize(self, cls);
+}
 
 /* Visits the mirrors of the classes that are never unloaded, and of those being defined. */
 void link_visit_roots(RefVisitor *visitor);

@@ -76,7 +76,7 @@ Slot call_java(Thread *self, Method *method, ...)
     if (!method)
         return SLOT_ZERO;
     bool is_static = method_is_static(method);
-    if (is_static && !(class_is_initialized(method->owner) || link_initialize(self, method->owner)))
+    if (is_static && !class_ensure_initialized(self, method->owner))
         return SLOT_ZERO;
 
     va_list list;

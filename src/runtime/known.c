@@ -18,7 +18,7 @@ Class *known_class(Thread *self, KnownClass *known)
 Class *known_initialized(Thread *self, KnownClass *known)
 {
     Class *cls = known_class(self, known);
-    return cls && (class_is_initialized(cls) || link_initialize(self, cls)) ? cls : NULL;
+    return cls && class_ensure_initialized(self, cls) ? cls : NULL;
 }
 
 Ref known_new(Thread *self, KnownClass *known)
@@ -37,8 +37,7 @@ Method *known_method_probe(Thread *self, KnownMethod *known)
             return NULL;
         STORE_RELEASE(&known->method, method);
     }
-    return (class_is_initialized(method->owner) || link_initialize(self, method->owner)) ? method
-                                                                                         : NULL;
+    return class_ensure_initialized(self, method->owner) ? method : NULL;
 }
 
 Method *known_method(Thread *self, KnownMethod *known)

@@ -6,7 +6,6 @@
  */
 #include "runtime/monitors.h"
 
-#include "base/os.h"
 #include "runtime/exceptions.h"
 #include "runtime/monitor_table.h"
 #include "runtime/safepoint.h"

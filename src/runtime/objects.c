@@ -79,7 +79,7 @@ MAY_GC Ref object_allocate(Thread *self, Class *cls)
 {
     if (!check_instantiable(self, cls, LANG(IllegalAccessException),
                             LANG(InstantiationException)) ||
-        !(class_is_initialized(cls) || link_initialize(self, cls)))
+        !class_ensure_initialized(self, cls))
         return REF_NULL;
     return gc_new_instance(self, cls);
 }

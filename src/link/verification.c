@@ -10,6 +10,7 @@
 #include "link/tools.h"
 #include "model/cache_upcalls.h"
 #include "model/events.h"
+#include "model/upcalls.h"
 
 typedef struct {
     Thread *self;
@@ -76,9 +77,12 @@ static bool host_is_protected_elsewhere(void *context, VerifyClass handle, const
 
 static VerifyHost host_of(Verification *verification)
 {
-    return (VerifyHost){
-        verification,  verification->cls,           host_load,
-        host_describe, host_is_protected_elsewhere, .ignores_empty_stack_maps = vm->release >= 25};
+    return (VerifyHost){verification,
+                        verification->cls,
+                        host_load,
+                        host_describe,
+                        host_is_protected_elsewhere,
+                        .ignores_empty_stack_maps = jdk_ignores_empty_stack_maps()};
 }
 
 void link_watch_verification(Thread *self, Class *cls, const ClassImage *image,

@@ -145,6 +145,9 @@ MAY_GC Ref jdk_new_direct_buffer(Thread *self, void *address, int32_t capacity);
 /* Throws NoSuchFieldError, whose message depends on the release. */
 MAY_GC void jdk_throw_no_such_field(Thread *self, const Class *cls, NameAndType wanted);
 
+/* For the VerifyHost's field of that name. */
+bool jdk_ignores_empty_stack_maps(void);
+
 /* Fills in the fields of a new mirror from which the class library answers questions itself. */
 void jdk_describe_mirror(const Class *cls);
 

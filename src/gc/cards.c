@@ -158,7 +158,7 @@ static void find_touched(CardSurvey *survey, Area area, bool *touched)
     size_t first = page_index(area.start), count = page_index(area.end - 1) + 1 - first;
     if ((area_size(area) >= SURVEYED_MINIMUM || options.stress_gc) &&
         page_map_find_touched(card_of(heap_base + first * STRIPE_SIZE), count, touched + first))
-        survey->is_selective = true;
+        survey->may_clear = true;
     else
         memset(touched + first, true, count);
 }
@@ -175,39 +175,45 @@ static void add_stripes(CardSurvey *survey, Area area, char *large, const bool *
     }
 }
 
+/* The old space's top comes last and is taken first, since promotion goes on in its last card. */
 CardSurvey cards_survey(void)
 {
     static bool touched[CARD_TABLE_SIZE / OS_PAGE_SIZE];
     CardSurvey survey = {0};
-    find_touched(&survey, space_area(&heap.old), touched);
-    add_stripes(&survey, space_area(&heap.old), NULL, touched);
     if (large_old_holders.count)
         find_touched(&survey, large_area(), touched);
     VECTOR_FOR_EACH(holder, &large_old_holders)
         add_stripes(&survey, *holder, holder->start, touched);
+    find_touched(&survey, space_area(&heap.old), touched);
+    add_stripes(&survey, space_area(&heap.old), NULL, touched);
     return survey;
 }
 
-/* The first worker also takes what is in no stripe. */
-void cards_take_dirty(CardSurvey *survey, CardFunction visit, void *context)
+/* The first turn also takes what is in no stripe. */
+bool cards_take_stripe(CardSurvey *survey, CardFunction visit, void *context)
 {
     CardScan scan = {.visit = visit, .context = context, .wanted = CARD_DIRTY, .after = CARD_CLEAN};
-    for (uint32_t turn; (turn = FETCH_ADD(&survey->taken, 1)) <= survey->stripes.count;) {
-        if (turn == 0) {
-            scan_immortal(visit, context, CARD_DIRTY);
-            scan_area(&scan, space_area(&heap.fixed), visit_fixed_window);
-            continue;
-        }
-        const Stripe *stripe = &survey->stripes.items[turn - 1];
-        scan.large = stripe->large;
-        scan_area(&scan, stripe->area, stripe->large ? visit_large_window : visit_old_window);
+    uint32_t turn = FETCH_ADD(&survey->taken, 1);
+    if (turn == 0) {
+        scan_immortal(visit, context, CARD_DIRTY);
+        scan_area(&scan, space_area(&heap.fixed), visit_fixed_window);
     }
+    if (turn >= survey->stripes.count)
+        return false;
+    const Stripe *stripe = &survey->stripes.items[survey->stripes.count - 1 - turn];
+    scan.large = stripe->large;
+    scan_area(&scan, stripe->area, stripe->large ? visit_large_window : visit_old_window);
+    return true;
 }
 
-/* A young large object is scanned whole if it lives, so its cards can go too. */
-void cards_end_survey(CardSurvey *survey)
+/* A young large object is scanned whole if it lives, so its cards can be cleared too. */
+void cards_end_round(CardSurvey *survey)
 {
-    if (survey->is_selective && heap.totals[COLLECTION_YOUNG].count % SURVEYS_PER_CLEARING == 0) {
+    if (survey->taken < survey->stripes.count) {
+        survey->may_clear = false;
+        return;
+    }
+    if (survey->may_clear && heap.totals[COLLECTION_YOUNG].count % SURVEYS_PER_CLEARING == 0) {
         cards_clear(space_area(&heap.old));
         cards_clear(large_area());
     }

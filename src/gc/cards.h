@@ -54,21 +54,22 @@ typedef struct {
     char *large; /* that object, or NULL */
 } Stripe;
 
-/* Where there may be dirty cards, apart from the fixed space and the immortal objects. */
+/* Where there may be dirty cards, in all that is not young. They are taken in rounds, between which
+ * objects may be copied. Copying dirties only cards that were taken already, or are in no stripe.
+ */
 typedef struct {
-    VECTOR(Stripe) stripes;
+    VECTOR(Stripe) stripes; /* emptied after the last round */
     uint32_t taken;
-    bool is_selective; /* untouched pages were left out */
+    bool may_clear; /* untouched pages were left out, and nothing has been copied */
 } CardSurvey;
 
 CardSurvey cards_survey(void);
 
-/* Visits the dirty cards of all that is not young, and makes them no longer dirty. Workers that
- * pass the same survey divide the cards among them. */
-void cards_take_dirty(CardSurvey *survey, CardFunction visit, void *context);
+/* Visits one stripe's dirty cards and makes them no longer dirty, or returns false if none is left.
+ * Workers may call it at the same time. */
+bool cards_take_stripe(CardSurvey *survey, CardFunction visit, void *context);
 
-/* Comes when all have been taken, and before any is dirtied again. */
-void cards_end_survey(CardSurvey *survey);
+void cards_end_round(CardSurvey *survey);
 
 /* Visits every immortal card that has been written. */
 void cards_visit_immortal(CardFunction visit, void *context);

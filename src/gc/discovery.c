@@ -17,7 +17,7 @@ int64_t discovery_advance_clock(void)
     static int64_t *clock, last_advance;
     if (!clock && !(clock = find_clock()))
         return 0;
-    int64_t now = clock_monotonic_ns() / 1000000;
+    int64_t now = clock_monotonic_ns() / NS_PER_MS;
     *clock += last_advance ? now - last_advance : 1;
     last_advance = now;
     return *clock;

@@ -57,14 +57,12 @@ static void discard(Hole *hole)
 static int highest_first(const void *a, const void *b)
 {
     const char *first = ((const Hole *)a)->area.start, *second = ((const Hole *)b)->area.start;
-    return (first < second) - (first > second);
+    return ORDER_OF(second, first);
 }
 
 static void merge_holes(void)
 {
-    if (!holes.count)
-        return;
-    qsort(holes.items, holes.count, sizeof(Hole), highest_first);
+    VECTOR_SORT(&holes, highest_first);
     uint32_t kept = 0;
     VECTOR_FOR_EACH(hole, &holes) {
         Hole *above = kept ? &holes.items[kept - 1] : NULL;

@@ -18,7 +18,13 @@
 #define BUFFERED_COPY_MAXIMUM (SHARED_BUFFER_SIZE / 16)
 
 enum { TO_SURVIVORS, TO_OLD, DESTINATIONS };
-enum { PUSH_BATCH = 1024, STRIPES_PER_WORKER = 64 };
+
+enum {
+    PUSH_BATCH = 1024,
+    BATCH_FLAG = 1, /* in a slot's address: the item stands for PUSH_BATCH slots from there */
+    STRIPES_PER_WORKER = 64,
+    CARDED_SLOTS_PER_ROUND = 64 * 1024,
+};
 
 /* What the workers have in common. */
 typedef struct {
@@ -145,17 +151,24 @@ static ALWAYS_INLINE void push_run(void *context, Ref *first, Ref *end)
     }
 }
 
+static void push_batch(Scavenger *scavenger, Ref *first, size_t count)
+{
+    work_stack_reserve(&scavenger->stack, count);
+    Cursor cursor = cursor_of(scavenger);
+    push_run(&cursor, first, first + count);
+    scavenger->stack.top = cursor.top;
+}
+
+/* Most of a long run is read only when its turn comes, so that the stack stays small. */
 static void reserve_and_push_run(void *context, Ref *first, Ref *end)
 {
     Scavenger *scavenger = context;
-    while (end != first) {
-        size_t count = MIN((size_t)(end - first), PUSH_BATCH);
-        work_stack_reserve(&scavenger->stack, count);
-        Cursor cursor = cursor_of(scavenger);
-        push_run(&cursor, end - count, end);
-        scavenger->stack.top = cursor.top;
-        end -= count;
+    while (end - first > PUSH_BATCH) {
+        end -= PUSH_BATCH;
+        work_stack_reserve(&scavenger->stack, 1);
+        *scavenger->stack.top++ = (uintptr_t)end | BATCH_FLAG;
     }
+    push_batch(scavenger, first, (size_t)(end - first));
 }
 
 /* The general way to push an object's slots. It takes and returns the stack's top. */
@@ -235,9 +248,15 @@ static ALWAYS_INLINE void drain(Scavenger *scavenger, bool is_shared)
     Cursor cursor = cursor_of(scavenger);
     const Ref *nursery = (Ref *)heap.nursery;
     for (uint32_t done = 1; cursor.top != scavenger->stack.bottom; done++) {
-        Ref *slot = (Ref *)*--cursor.top;
-        if (evacuate(scavenger, &cursor, slot, is_shared) && slot < nursery)
+        WorkItem item = *--cursor.top;
+        Ref *slot = (Ref *)item;
+        if (UNLIKELY(item & BATCH_FLAG)) {
+            scavenger->stack.top = cursor.top;
+            push_batch(scavenger, (Ref *)(item - BATCH_FLAG), PUSH_BATCH);
+            cursor.top = scavenger->stack.top;
+        } else if (evacuate(scavenger, &cursor, slot, is_shared) && slot < nursery) {
             barrier_mark(slot);
+        }
         if (is_shared && done % WORK_SHARING_PERIOD == 0) {
             scavenger->stack.top = cursor.top;
             work_pool_share(&scavenger->shared->pool, &scavenger->stack);
@@ -247,7 +266,7 @@ static ALWAYS_INLINE void drain(Scavenger *scavenger, bool is_shared)
     scavenger->stack.top = cursor.top;
 }
 
-static void drain_alone(Scavenger *scavenger)
+static void drain_alone(void *scavenger)
 {
     drain(scavenger, false);
 }
@@ -324,7 +343,9 @@ static void take_cards(void *context)
 {
     Scavenge *shared = context;
     Scavenger scavenger = new_scavenger(shared);
-    cards_take_dirty(&shared->cards, reserve_and_push_run, &scavenger);
+    while (work_stack_count(&scavenger.stack) < CARDED_SLOTS_PER_ROUND &&
+           cards_take_stripe(&shared->cards, reserve_and_push_run, &scavenger)) {
+    }
     retire(&scavenger);
 }
 
@@ -334,6 +355,26 @@ static void copy_in_company(void *context)
     Scavenger scavenger = new_scavenger(shared);
     work_pool_serve(&shared->pool, &scavenger.stack, drain_shared, &scavenger);
     retire(&scavenger);
+}
+
+/* Finds the slots of some dirty cards, and leaves them in the pool. */
+static void start_round(Scavenge *shared)
+{
+    workers_run(workers_for(shared->cards.stripes.count, STRIPES_PER_WORKER), take_cards, shared);
+    cards_end_round(&shared->cards);
+}
+
+/* Copies all that the pool's and the leader's slots lead to. */
+static void finish_round(Scavenger *leader, uint32_t workers)
+{
+    Scavenge *shared = leader->shared;
+    if (workers > 1) {
+        retire(leader);
+        workers_run(workers, copy_in_company, shared);
+        take_all_room(leader);
+    }
+    drain_alone(leader);
+    work_pool_serve(&shared->pool, &leader->stack, drain_alone, leader);
 }
 
 static void flip_spaces(Scavenge *shared)
@@ -360,20 +401,16 @@ ScavengeResult scavenge(uint32_t workers)
     /* Buffers' ends and lost races waste room, at worst a nursery's worth for each worker. */
     workers = MIN(workers, workers_for(area_size(shared.room[TO_OLD]), 2 * nursery_used() + MB));
 
-    /* Cards come before any copying, which dirties cards of its own. */
-    workers_run(workers_for(shared.cards.stripes.count, STRIPES_PER_WORKER), take_cards, &shared);
-    cards_end_survey(&shared.cards);
+    /* Rounds keep the stacks small, however many cards are dirty. Nearly always one is enough. */
+    start_round(&shared);
     Scavenger leader = new_scavenger(&shared);
-    leader.stack = shared.pool.items;
-    shared.pool.items = (WorkStack){0};
     take_all_room(&leader);
     heap_visit_young_roots(&leader.visitor);
-    if (workers > 1) {
-        retire(&leader);
-        workers_run(workers, copy_in_company, &shared);
-        take_all_room(&leader);
+    finish_round(&leader, workers);
+    while (shared.cards.stripes.count) {
+        start_round(&shared);
+        finish_round(&leader, workers);
     }
-    drain_alone(&leader);
     discovery_settle(&shared.discovery, &leader.tracer);
 
     leader.visitor.visit = visit_weak;

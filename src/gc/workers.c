@@ -55,17 +55,10 @@ static bool start_helper(void)
     sigfillset(&blocked);
     sigdelset(&blocked, SIGSEGV);
     sigdelset(&blocked, SIGBUS);
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    pthread_attr_setstacksize(&attributes, HELPER_STACK_SIZE);
-
-    pthread_t id;
     pthread_sigmask(SIG_SETMASK, &blocked, &before);
-    int error = pthread_create(&id, &attributes, help, NULL);
+    bool has_started = os_start_thread(help, NULL, HELPER_STACK_SIZE);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return error == 0;
+    return has_started;
 }
 
 void workers_run(uint32_t count, void (*job)(void *context), void *context)
@@ -90,14 +83,9 @@ void workers_run(uint32_t count, void (*job)(void *context), void *context)
 
 /* ---- Work that makes more work ---- */
 
-static size_t stack_count(const WorkStack *stack)
-{
-    return (size_t)(stack->top - stack->bottom);
-}
-
 void work_stack_grow(WorkStack *stack, size_t more)
 {
-    size_t count = stack_count(stack), capacity = MAX(2 * count + more, STACK_INITIAL_ITEMS);
+    size_t count = work_stack_count(stack), capacity = MAX(2 * count + more, STACK_INITIAL_ITEMS);
     WorkItem *items = xrealloc(stack->bottom, capacity * sizeof *items);
     *stack = (WorkStack){items, items + count, items + capacity};
 }
@@ -138,24 +126,25 @@ static void give_oldest(WorkPool *pool, WorkStack *stack, size_t count)
     mutex_unlock(&pool->lock);
     announce_change(pool);
     stack->top -= count;
-    memmove(stack->bottom, stack->bottom + count, stack_count(stack) * sizeof(WorkItem));
+    memmove(stack->bottom, stack->bottom + count, work_stack_count(stack) * sizeof(WorkItem));
 }
 
 void work_pool_add(WorkPool *pool, WorkStack *stack)
 {
-    give_oldest(pool, stack, stack_count(stack));
+    give_oldest(pool, stack, work_stack_count(stack));
 }
 
 void work_pool_share(WorkPool *pool, WorkStack *stack)
 {
     if (LOAD_RELAXED(&pool->is_wanted))
-        give_oldest(pool, stack, stack_count(stack) / 2);
+        give_oldest(pool, stack, work_stack_count(stack) / 2);
 }
 
 void work_pool_serve(WorkPool *pool, WorkStack *stack, void (*drain)(void *worker), void *worker)
 {
     mutex_lock(&pool->lock);
-    for (size_t left; (left = stack_count(&pool->items)) || pool->busy; mutex_lock(&pool->lock)) {
+    for (size_t left; (left = work_stack_count(&pool->items)) || pool->busy;
+         mutex_lock(&pool->lock)) {
         if (!left) {
             uint32_t seen = LOAD_RELAXED(&pool->changes);
             STORE_RELAXED(&pool->is_wanted, true);

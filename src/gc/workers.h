@@ -24,6 +24,11 @@ typedef struct {
     WorkItem *bottom, *top, *end;
 } WorkStack;
 
+static inline size_t work_stack_count(const WorkStack *stack)
+{
+    return (size_t)(stack->top - stack->bottom);
+}
+
 void work_stack_grow(WorkStack *stack, size_t more);
 
 static inline void work_stack_reserve(WorkStack *stack, size_t more)

@@ -16,7 +16,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from support import JDK, Variables, VmTest, shared_folder
+from support import Variables, VmTest, environment, javac, shared_folder
 
 HERE = Path(__file__).resolve().parent
 LIBRARIES = Path("/usr/share/java")
@@ -51,17 +51,14 @@ class ServiceTest(VmTest):
         self.home = Path(self.java("home", env={"HOME": shared_folder()}).stdout.rstrip("\n"))
 
     def compile(self, *arguments: str | Path) -> None:
-        javac: list[str | Path] = [JDK / "bin/javac", "-proc:none", "-d", self.folder, *arguments]
-        subprocess.run(javac, check=True)
+        javac("-d", self.folder, *arguments)
 
     def start(self, name: str, home: Path, *command: str | Path, env: Variables = {}) -> Process:
         """The output goes to NAME.out and NAME.err."""
         variables: Variables = {
             "PATH": f"{home}/bin:/usr/bin:/bin",
-            "LC_ALL": "C.UTF-8",
             "HOME": self.folder,
             "JAVA_HOME": home,
-            "IBRIK_CACHE_DIR": shared_folder() / "cache",
             **env,
         }
         with (
@@ -71,7 +68,7 @@ class ServiceTest(VmTest):
             process = subprocess.Popen(
                 ["timeout", "--signal=KILL", str(self.patience), *command],
                 cwd=self.folder,
-                env={key: str(value) for key, value in variables.items()},
+                env=environment(variables),
                 stdin=subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,

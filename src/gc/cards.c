@@ -13,6 +13,8 @@
 /* Faulting a page in again costs about as much as reading it in this many collections. */
 enum { SURVEYS_PER_CLEARING = 32 };
 
+enum { WINDOWS_FETCHED_TOGETHER = 8 };
+
 typedef struct {
     CardFunction visit;
     void *context;
@@ -116,18 +118,39 @@ static uint8_t *find_card(uint8_t *card, const uint8_t *end, uint8_t wanted)
     return card;
 }
 
+/* Takes the next run of wanted cards from `*rest`, and starts to fetch what they stand for. */
+static Area take_window(const CardScan *scan, Area *rest)
+{
+    uint8_t *table = card_of(heap_base), *end = card_of(rest->end - 1) + 1;
+    uint8_t *card = find_card(card_of(rest->start), end, scan->wanted);
+    char *first = heap_base + ((card - table) << CARD_SHIFT);
+    if (card < end) {
+        __builtin_prefetch(cover_of(first));
+        for (size_t offset = 0; offset < CARD_SIZE; offset += CACHE_LINE_SIZE)
+            __builtin_prefetch(first + offset);
+    }
+    while (card < end && (*card & scan->wanted))
+        *card++ = scan->after;
+    Area window = {MIN(MAX(first, rest->start), rest->end),
+                   MIN(heap_base + ((card - table) << CARD_SHIFT), rest->end)};
+    rest->start = window.end;
+    return window;
+}
+
 static void scan_area(CardScan *scan, Area area, WindowFunction visit_window)
 {
-    if (!area_size(area))
-        return;
-    uint8_t *table = card_of(heap_base), *end = card_of(area.end - 1) + 1;
-    for (uint8_t *card = card_of(area.start); (card = find_card(card, end, scan->wanted)) < end;) {
-        char *first = heap_base + ((card - table) << CARD_SHIFT);
-        while (card < end && (*card & scan->wanted))
-            *card++ = scan->after;
-        char *limit = heap_base + ((card - table) << CARD_SHIFT);
-        scan->window = (Area){MAX(first, area.start), MIN(limit, area.end)};
-        visit_window(scan);
+    while (area_size(area)) {
+        Area windows[WINDOWS_FETCHED_TOGETHER];
+        size_t count = 0;
+        while (count < COUNT_OF(windows) && area_size(area)) {
+            Area window = take_window(scan, &area);
+            if (area_size(window))
+                windows[count++] = window;
+        }
+        for (size_t i = 0; i < count; i++) {
+            scan->window = windows[i];
+            visit_window(scan);
+        }
     }
 }
 

@@ -22,6 +22,7 @@ enum { TO_SURVIVORS, TO_OLD, DESTINATIONS };
 enum {
     PUSH_BATCH = 1024,
     BATCH_FLAG = 1, /* in a slot's address: the item stands for PUSH_BATCH slots from there */
+    GROUP_SLOTS = 16,
     STRIPES_PER_WORKER = 64,
     CARDED_SLOTS_PER_ROUND = 64 * 1024,
 };
@@ -151,11 +152,25 @@ static ALWAYS_INLINE void push_run(void *context, Ref *first, Ref *end)
     }
 }
 
+/* Most of a dirty card of an array is old. The compiler vectorizes this. */
+static ALWAYS_INLINE bool group_is_old(const Ref *first, uint32_t floor)
+{
+    uint32_t highest = 0;
+    for (int i = 0; i < GROUP_SLOTS; i++)
+        highest = MAX(highest, first[i].bits);
+    return highest < floor;
+}
+
 static void push_batch(Scavenger *scavenger, Ref *first, size_t count)
 {
     work_stack_reserve(&scavenger->stack, count);
     Cursor cursor = cursor_of(scavenger);
-    push_run(&cursor, first, first + count);
+    Ref *end = first + count;
+    for (; end - first >= GROUP_SLOTS; end -= GROUP_SLOTS) {
+        if (!group_is_old(end - GROUP_SLOTS, cursor.floor))
+            push_run(&cursor, end - GROUP_SLOTS, end);
+    }
+    push_run(&cursor, first, end);
     scavenger->stack.top = cursor.top;
 }
 

@@ -28,6 +28,7 @@
 #define HUGE_PAGE_SIZE (2 * MB)
 /* Each space begins with this much in small pages, so that a small program stays small. */
 #define SMALL_PAGE_LEAD (512 * KB)
+#define CACHE_LINE_SIZE ((size_t)64)
 #define CARD_SIZE ((size_t)1 << CARD_SHIFT)
 
 typedef struct {

@@ -11,13 +11,12 @@
 #include "gc/workers.h"
 #include "model/upcalls.h"
 
-#define CACHE_LINE ((size_t)64)
-
 enum {
     PREFETCH_DISTANCE = 16, /* objects wait in a queue between being prefetched and being scanned */
     PREFETCHED_LINES = 4,
     ARRAY_SLICE = 1024, /* the elements scanned at a time */
     NEARBY_WORDS = 64,
+    CROWDED_STACK = 64 * 1024,
 
     /* A walk is cut short, so that its worker can share. So it is when it has pushed half a
      * queue's worth, or the stack would grow with the length of a list. */
@@ -36,6 +35,9 @@ typedef struct {
 } Marker;
 
 uint64_t *mark_bits;
+
+/* A bit for each object that has been pushed on a crowded stack. */
+static uint64_t *pushed_bits;
 
 static size_t side_table_size(size_t entry_size)
 {
@@ -88,12 +90,12 @@ void mark_area(Area area)
     mark_words(ref_at(area.start).bits, ref_at(area.end).bits, false);
 }
 
-/* Marks the first word, and returns whether this worker was the one to do so. */
-static bool claim(Ref object)
+/* Sets the object's bit, and returns whether this worker was the one to do so. */
+static bool claim(uint64_t *table, Ref object)
 {
+    uint64_t *word = &table[object.bits / MARK_WORD_BITS];
     uint64_t bit = (uint64_t)1 << (object.bits % MARK_WORD_BITS);
-    return !(__atomic_fetch_or(&mark_bits[object.bits / MARK_WORD_BITS], bit, __ATOMIC_RELAXED) &
-             bit);
+    return !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
 }
 
 static ALWAYS_INLINE void push(Marker *marker, WorkItem item)
@@ -102,10 +104,17 @@ static ALWAYS_INLINE void push(Marker *marker, WorkItem item)
     *marker->stack.top++ = item;
 }
 
+/* A crowded stack takes no object twice, or a dense graph would put most of its edges there. */
+static ALWAYS_INLINE void push_object(Marker *marker, Ref object)
+{
+    if (LIKELY(work_stack_count(&marker->stack) < CROWDED_STACK) || claim(pushed_bits, object))
+        push(marker, object.bits);
+}
+
 static ALWAYS_INLINE void reach(Marker *marker, Ref object)
 {
     if (!is_marked(object))
-        push(marker, object.bits);
+        push_object(marker, object);
 }
 
 static ALWAYS_INLINE void reach_run(void *context, Ref *first, Ref *end)
@@ -147,7 +156,7 @@ static ALWAYS_INLINE void scan_slice(Marker *marker, Ref array, uint32_t from)
 /* For what only one worker may scan: a Reference, a mirror, or a big object. */
 static NOINLINE void scan_once(Marker *marker, Ref ref)
 {
-    if (!claim(ref))
+    if (!claim(mark_bits, ref))
         return;
     char *object = ref_address(ref);
     const Class *cls = class_at(object);
@@ -186,7 +195,7 @@ static ALWAYS_INLINE void reach_run_on_walk(void *context, Ref *first, Ref *end)
         if (target - walk->at < NEARBY_WORDS) {
             walk->ahead |= (uint64_t)1 << (target - walk->at);
         } else if (target && target - walk->owed > walk->at - walk->owed && !is_marked(*first)) {
-            push(walk->marker, target);
+            push_object(walk->marker, (Ref){target});
             walk->limit -= WALK_WORDS_PER_PUSH;
         }
     }
@@ -228,7 +237,7 @@ static ALWAYS_INLINE void walk_from(Marker *marker, Ref start, bool is_shared)
     }
     mark_words(walk.owed, walk.owed_end, is_shared);
     for (; walk.ahead; walk.ahead &= walk.ahead - 1)
-        push(marker, walk.at + (uint32_t)__builtin_ctzll(walk.ahead));
+        push_object(marker, (Ref){walk.at + (uint32_t)__builtin_ctzll(walk.ahead)});
 }
 
 static ALWAYS_INLINE void drain(Marker *marker, bool is_shared)
@@ -243,7 +252,7 @@ static ALWAYS_INLINE void drain(Marker *marker, bool is_shared)
                 continue;
             }
             for (size_t line = 0; line < PREFETCHED_LINES; line++)
-                __builtin_prefetch(ref_address(object) + line * CACHE_LINE);
+                __builtin_prefetch(ref_address(object) + line * CACHE_LINE_SIZE);
             queue[tail++ % PREFETCH_DISTANCE] = object;
         }
         if (head == tail)
@@ -292,6 +301,7 @@ static void revive(Tracer *tracer, Ref *slot)
 void mark_live_objects(Discovery *discovery, uint32_t workers)
 {
     mark_bits = side_table_new(sizeof *mark_bits);
+    pushed_bits = side_table_new(sizeof *pushed_bits);
     mark_area((Area){heap_base, heap.fixed.start});
     mark_area(immortal_old_area());
 
@@ -307,6 +317,7 @@ void mark_live_objects(Discovery *discovery, uint32_t workers)
     drain_alone(&marker);
     discovery_settle(discovery, &marker.tracer);
     work_stack_free(&marker.stack);
+    side_table_free(pushed_bits, sizeof *pushed_bits);
 }
 
 void mark_release(void)

@@ -42,6 +42,8 @@ static struct {
     Instant last_end[COLLECTION_KINDS];
     double full_ns_per_byte; /* that survived the last full collection */
     uint32_t fruitless_probes;
+    uint64_t count_when_probed; /* of collections, at the last call of heap_probe */
+    size_t least_resident;      /* of the process, since the last probe that collected */
     size_t metaspace_threshold;
     size_t resident_when_trimmed;
     bool kept_soft;
@@ -71,9 +73,9 @@ static Cost finish_timing(CollectionKind kind, Start start)
                   .wall_ns = end.wall_ns - start.wall_ns};
 }
 
-static bool is_worth_probing(void)
+static bool is_worth_giving_back(size_t size)
 {
-    return heap_tenured() > options.heap_initial + WORTH_GIVING_BACK;
+    return size > options.heap_initial + WORTH_GIVING_BACK;
 }
 
 /* The C library keeps what the compiler has freed, which matters as the heap nears a new peak. */
@@ -88,7 +90,7 @@ static void trim_malloc(bool always)
 
 static void give_back_memory(bool all)
 {
-    space_trim(&heap.eden, heap.eden_capacity);
+    space_trim(&heap.eden, all ? MIN(heap.eden_capacity, EDEN_INITIAL) : heap.eden_capacity);
     space_trim(&heap.survivors, all ? 0 : heap.survivor_capacity);
     space_trim(&heap.reserve, all ? 0 : heap.survivor_capacity);
     size_t limit = MIN(heap.full_threshold, heap.allowed);
@@ -165,7 +167,7 @@ void policy_collect(Effort effort, const char *cause)
     sizing_fit_nursery();
     give_back_memory(effort > EFFORT_FULL);
 
-    if (is_worth_probing())
+    if (is_worth_giving_back(heap_resident() + metaspace_in_use()))
         runtime_watch_heap();
 
     statistics_note_collection(kind, cause, start.wall_ns, clock_monotonic_ns());
@@ -184,6 +186,15 @@ MAY_GC void policy_stop_and_collect(Thread *self, Effort effort, const char *cau
         jdk_references_pending(self);
 }
 
+/* Then eden's pages can go too, and whatever dead objects hold outside the heap. */
+static bool has_fallen_idle_after_growing(void)
+{
+    bool is_idle = EXCHANGE(&policy.count_when_probed, collection_count()) == collection_count();
+    size_t resident = os_resident_memory();
+    policy.least_resident = MIN(policy.least_resident, resident);
+    return is_idle && is_worth_giving_back(resident - policy.least_resident);
+}
+
 /* Probes come ever more rarely while they find little. */
 MAY_GC void heap_probe(Thread *self)
 {
@@ -191,9 +202,11 @@ MAY_GC void heap_probe(Thread *self)
     double cost_ns = policy.full_ns_per_byte * (double)before;
     double patience_ns = MAX(PROBE_PATIENCE * cost_ns, HEAP_PROBE_PERIOD_NS);
     int64_t waited_ns = clock_monotonic_ns() - policy.last_end[COLLECTION_FULL].wall_ns;
-    if (!is_worth_probing() || (double)waited_ns < patience_ns * (1 << policy.fruitless_probes))
+    bool is_worthwhile = has_fallen_idle_after_growing() || is_worth_giving_back(before);
+    if (!is_worthwhile || (double)waited_ns < patience_ns * (1 << policy.fruitless_probes))
         return;
     policy_stop_and_collect(self, EFFORT_REQUESTED, "Periodic Collection");
+    policy.least_resident = os_resident_memory();
     bool is_fruitless = heap_tenured() > before - before / 4;
     policy.fruitless_probes =
         is_fruitless ? MIN(policy.fruitless_probes + 1, PROBE_BACKOFF_MAXIMUM) : 0;

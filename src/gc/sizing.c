@@ -9,7 +9,6 @@
 /* About what an application takes apart from its heap and the metadata that it has made. */
 #define PROCESS_OVERHEAD (48 * MB)
 
-#define EDEN_INITIAL (SMALL_PAGE_LEAD + 4 * MB)
 #define HEADROOM_INITIAL (24 * MB)
 #define HEADROOM_MINIMUM (8 * MB)
 #define COPIED_PER_WORKER (512 * KB)

@@ -7,6 +7,8 @@
 
 #include "gc/collectors.h"
 
+#define EDEN_INITIAL (SMALL_PAGE_LEAD + 4 * MB)
+
 /* What a collection cost, and the time since the previous one of its kind ended. Both leave out
  * time in which the process did not run. */
 typedef struct {

@@ -3,7 +3,9 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 
 /** Takes ever more of the kinds of memory that the arguments name, and reports what stopped it. */
@@ -41,6 +43,10 @@ public class Hoard {
         return Long.parseLong(status.split(label + ":\\s*")[1].split(" ")[0]) >> 10;
     }
 
+    static void printPeak() throws Exception {
+        System.out.println(megabytes("VmHWM") - megabytes("RssFile"));
+    }
+
     /** Prints the error and the peak of resident memory. */
     static void exhaust(String[] kinds) throws Exception {
         try {
@@ -56,7 +62,38 @@ public class Hoard {
         for (String kind : kinds) {
             take(kind);
         }
-        System.out.println(megabytes("VmHWM") - megabytes("RssFile"));
+        printPeak();
+    }
+
+    /** Gives the collector as many references to follow at once as the heap can hold. */
+    static void tangle(int megabytes) throws Exception {
+        Object[] table = new Object[megabytes << 18];
+        Arrays.fill(table, new Object());
+        makeGarbage();
+
+        table = null;
+        Object[][] rows = new Object[megabytes << 12][60];
+        System.gc();
+        Object young = new Object();
+        for (Object[] row : rows) {
+            Arrays.fill(row, young);
+        }
+        makeGarbage();
+
+        Random random = new Random(1);
+        for (Object[] row : rows) {
+            Arrays.setAll(row, i -> rows[random.nextInt(rows.length)]);
+        }
+        garbage = rows[0];
+        Arrays.fill(rows, null);
+        System.gc();
+        printPeak();
+    }
+
+    static void makeGarbage() {
+        for (int i = 0; i < 2000; i++) {
+            garbage = take("links");
+        }
     }
 
     /** Ends only once the memory is back with the system. */
@@ -75,12 +112,25 @@ public class Hoard {
         System.out.println("given back");
     }
 
+    /** Likewise, for a program that keeps nothing but has used all of a big eden. */
+    static void idleAfterBurst() throws Exception {
+        for (int i = 0; i < 10; i++) {
+            makeGarbage();
+        }
+        while (megabytes("RssAnon") > 100) {
+            LockSupport.parkNanos(500_000_000);
+        }
+        System.out.println("given back");
+    }
+
     public static void main(String[] args) throws Exception {
         try (InputStream in = Hoard.class.getResourceAsStream("Hoard.class")) {
             classFile = in.readAllBytes();
         }
         switch (args[0]) {
             case "exhaust" -> exhaust(args[1].split(","));
+            case "tangle" -> tangle(Integer.parseInt(args[1]));
+            case "burst" -> idleAfterBurst();
             case "peak" -> dropAfterPeak(args[1].equals("idle"));
             default -> {
                 for (int i = 0; i < 10_000; i++) {

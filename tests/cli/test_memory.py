@@ -3,6 +3,7 @@
 from support import Outcome, VmTest, compiled
 
 LIMIT_MB = 96
+LIMITED = [f"-XX:MaxRAM={LIMIT_MB}m", "-XX:MaxRAMPercentage=100"]
 
 
 class MemoryTest(VmTest):
@@ -16,10 +17,14 @@ class MemoryTest(VmTest):
         return message, int(peak)
 
     def test_the_whole_process_fits_its_limit(self) -> None:
-        flags = [f"-XX:MaxRAM={LIMIT_MB}m", "-XX:MaxRAMPercentage=100"]
         for kinds in ("links", "arrays", "direct", "classes", "links,direct,classes"):
             with self.subTest(kinds):
-                self.assertIn(self.exhaust(flags, kinds)[1], range(LIMIT_MB // 2, LIMIT_MB))
+                self.assertIn(self.exhaust(LIMITED, kinds)[1], range(LIMIT_MB // 2, LIMIT_MB))
+
+    def test_the_collectors_working_memory_fits_too(self) -> None:
+        outcome = self.hoard(LIMITED, "tangle", str(LIMIT_MB // 2))
+        self.assertEqual(outcome.returncode, 0, outcome.stderr)
+        self.assertIn(int(outcome.stdout), range(LIMIT_MB // 2, LIMIT_MB))
 
     def test_too_many_classes_are_an_error_that_can_be_survived(self) -> None:
         self.assertEqual(self.exhaust(["-XX:MaxMetaspaceSize=16m"], "classes")[0], "Metaspace")
@@ -32,6 +37,9 @@ class MemoryTest(VmTest):
         for activity in ("busy", "idle"):
             with self.subTest(activity):
                 self.assert_prints(self.hoard(["-Xmx1g"], "peak", activity), "given back")
+
+    def test_eden_goes_back_after_a_burst(self) -> None:
+        self.assert_prints(self.hoard(["-Xmx1g", "-Xmn160m"], "burst"), "given back")
 
     def test_each_collection_is_logged(self) -> None:
         for flag in ("-Xlog:gc", "-verbose:gc"):

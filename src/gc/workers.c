@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "base/os.h"
 #include "model/vm.h"
 
 #define HELPER_STACK_SIZE (256 * KB)

@@ -50,6 +50,16 @@ static struct {
     uint32_t stress_allocations;
 } policy;
 
+/* Eden's size depends on what the heap is allowed, and that on eden's size. */
+static void fit_limits(void)
+{
+    limits_update();
+    size_t eden_before = heap.eden_capacity;
+    sizing_fit_nursery();
+    if (heap.eden_capacity != eden_before)
+        limits_update();
+}
+
 void policy_initialize(void)
 {
     policy.started = clock_monotonic_ns();
@@ -57,8 +67,7 @@ void policy_initialize(void)
     policy.last_end[COLLECTION_FULL].wall_ns = policy.started;
     policy.metaspace_threshold = METASPACE_HEADROOM;
     sizing_initialize();
-    limits_update();
-    sizing_fit_nursery();
+    fit_limits();
 }
 
 /* By the wall clock, a busy machine would make a pause seem dear and an idle program make it seem
@@ -163,8 +172,9 @@ void policy_collect(Effort effort, const char *cause)
         collect_young(start);
     else
         collect_fully(start, effort, soft_clock);
-    limits_update();
-    sizing_fit_nursery();
+    if (effort == EFFORT_LAST_RESORT)
+        sizing_shrink_nursery();
+    fit_limits();
     give_back_memory(effort > EFFORT_FULL);
 
     if (is_worth_giving_back(heap_resident() + metaspace_in_use()))
@@ -230,7 +240,7 @@ bool policy_is_starved(void)
 
 bool policy_has_last_resort(void)
 {
-    return policy.kept_soft;
+    return policy.kept_soft || sizing_can_shrink_nursery();
 }
 
 /* The period lengthens as the run goes on: start-up is tested densely, and long programs end. */

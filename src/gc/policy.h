@@ -9,7 +9,7 @@ typedef enum {
     EFFORT_FULL,
     EFFORT_REQUESTED,   /* also gives back all the memory it can */
     EFFORT_FREEZE,      /* also moves the large objects */
-    EFFORT_LAST_RESORT, /* gives back memory, and clears every soft reference */
+    EFFORT_LAST_RESORT, /* gives back memory, shrinks eden, and clears every soft reference */
 } Effort;
 
 void policy_initialize(void);

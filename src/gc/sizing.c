@@ -64,14 +64,31 @@ static size_t eden_floor(void)
     return options.heap_young ?: MAX(options.heap_initial / 4, EDEN_INITIAL);
 }
 
+/* Under a limit on the process, what the nursery takes is lost to the old space. */
+static size_t eden_ceiling(void)
+{
+    size_t free = heap.allowed - MIN(heap_tenured(), heap.allowed);
+    size_t most = MIN(heap.allowed / 4, MAX(free / 2, EDEN_INITIAL));
+    return MIN(MIN(most, EDEN_MAXIMUM), options.heap_young_limit ?: SIZE_MAX);
+}
+
 /* Long-lived survivors go straight to the old space, but for a sample that tells when that ends. */
 static void set_eden_capacity(size_t capacity)
 {
-    size_t ceiling = MIN(MIN(heap.allowed / 4, EDEN_MAXIMUM), options.heap_young_limit ?: SIZE_MAX);
-    capacity = MIN(MAX(capacity, eden_floor()), ceiling);
+    capacity = MIN(MAX(capacity, eden_floor()), eden_ceiling());
     heap.eden_capacity = in_whole_pages(capacity);
     size_t survivors = heap.eden_capacity / (sizing.persistence > 0.85 ? 16 : 4);
     heap.survivor_capacity = in_whole_pages(MIN(survivors + SMALL_PAGE_LEAD, SURVIVOR_MAXIMUM));
+}
+
+bool sizing_can_shrink_nursery(void)
+{
+    return heap.allowed < heap.maximum && heap.eden_capacity > eden_floor();
+}
+
+void sizing_shrink_nursery(void)
+{
+    set_eden_capacity(0);
 }
 
 void sizing_fit_nursery(void)

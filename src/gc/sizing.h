@@ -28,3 +28,7 @@ void sizing_after_full(Cost cost, size_t used_before);
 
 /* Brings eden within heap.allowed, after that has changed. */
 void sizing_fit_nursery(void);
+
+/* Whether a smaller eden would let heap.allowed be greater. The second gives it its least size. */
+bool sizing_can_shrink_nursery(void);
+void sizing_shrink_nursery(void);

@@ -22,7 +22,7 @@ class MemoryTest(VmTest):
                 self.assertIn(self.exhaust(LIMITED, kinds)[1], range(LIMIT_MB // 2, LIMIT_MB))
 
     def test_the_collectors_working_memory_fits_too(self) -> None:
-        outcome = self.hoard(LIMITED, "tangle", str(LIMIT_MB // 2))
+        outcome = self.hoard(LIMITED, "tangle", "40")
         self.assertEqual(outcome.returncode, 0, outcome.stderr)
         self.assertIn(int(outcome.stdout), range(LIMIT_MB // 2, LIMIT_MB))
 

@@ -8,6 +8,7 @@
 #include "model/upcalls.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
+#include "runtime/threads.h"
 
 KNOWN_FIELD(security_manager, LANG(System), "security");
 KNOWN_METHOD(check_package, LANG(ClassLoader), "checkPackageAccess",
@@ -137,6 +138,11 @@ bool access_check_package(Thread *self, const Loader *loader, Handle domain, con
     if (loader->host == vm->boot_loader || ref_is_null(handle_get(domain)) || !bottom->image ||
         !access_has_security_manager())
         return true;
+    /* The compiler's thread resolves early what saved code needs. This error does not stick. */
+    if (!thread_can_run_java(self)) {
+        exception_throw_bare(self, LANG(InternalError));
+        return false;
+    }
     HANDLE_SCOPE(self);
     Handle object = handle_new(self, handle_get(loader->host->object));
     Handle mirror = handle_new(self, bottom->mirror);

@@ -102,6 +102,10 @@ struct Thread {
     /* Orders from other threads; see runtime/thread_control.h. */
     Ref stop_with;
     bool suspended;
+
+    /* For thread dumps. */
+    int32_t os_id;
+    const struct Class *awaited_class; /* whose initialization by another it waits for, or NULL */
 };
 
 static inline bool exception_pending(const Thread *self)

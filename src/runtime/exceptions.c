@@ -8,6 +8,7 @@
 #include "runtime/stack_walk.h"
 #include "runtime/state.h"
 #include "runtime/strings.h"
+#include "runtime/threads.h"
 
 /* Making an exception loads classes and runs Java, either of which may throw in turn. */
 enum { MAX_THROW_DEPTH = 16, MAX_PRINTED_CAUSES = 16 };
@@ -141,7 +142,8 @@ MAY_GC static void throw_instance(Thread *self, Class *cls, const char *class_na
     }
     self->throw_depth++;
     if (cls || (cls = link_boot_class(self, class_name)))
-        set_pending(self, exception_new(self, cls, message, cause));
+        set_pending(self, thread_can_run_java(self) ? exception_new(self, cls, message, cause)
+                                                    : error_new(self, cls, message));
     self->throw_depth--;
 }
 

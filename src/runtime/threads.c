@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <time.h>
+#include <unistd.h>
 
 #include "base/os.h"
 #include "gc/heap.h"
@@ -238,6 +239,7 @@ static void adopt_os_thread(Thread *self)
     current_thread = self;
     adopt_c_stack((ThreadRecord *)self);
     crash_lend_stack(crash_stack_of(self));
+    STORE_RELAXED(&self->os_id, gettid());
     clockid_t clock;
     if (pthread_getcpuclockid(pthread_self(), &clock) == 0)
         STORE_RELAXED(&((ThreadRecord *)self)->cpu_clock, clock);
@@ -315,6 +317,11 @@ bool thread_start_helper(const char *name, ThreadBody body, void *argument)
         return true;
     thread_dispose(thread);
     return false;
+}
+
+bool thread_can_run_java(const Thread *thread)
+{
+    return !((const ThreadRecord *)thread)->helper_name || !ref_is_null(thread->object);
 }
 
 void thread_set_os_name(const char *name)

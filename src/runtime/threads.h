@@ -47,6 +47,9 @@ MUST_USE bool thread_launch(Thread *thread, ThreadBody body, void *argument);
  * this. A helper must be SAFE whenever it blocks, and poll while it works. */
 MUST_USE bool thread_start_helper(const char *name, ThreadBody body, void *argument);
 
+/* False for a helper that has not been given a java.lang.Thread. */
+bool thread_can_run_java(const Thread *thread);
+
 /* Names the calling thread for ps and debuggers. */
 void thread_set_os_name(const char *name);
 

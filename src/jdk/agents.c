@@ -52,14 +52,20 @@ bool agents_load(Error *error)
     return true;
 }
 
-MAY_GC static bool load_instrument_module(Thread *self, Error *error)
+MAY_GC static bool load_module(Thread *self, const char *module)
 {
-    KNOWN_METHOD(load_module, "jdk/internal/module/Modules", "loadModule",
+    KNOWN_METHOD(load, "jdk/internal/module/Modules", "loadModule",
                  "(Ljava/lang/String;)Ljava/lang/Module;");
 
-    Handle name = handle_new(self, string_from_text(self, "java.instrument"));
+    Handle name = handle_new(self, string_from_text(self, module));
     if (!exception_pending(self))
-        call_java(self, known_method(self, &load_module), name);
+        call_java(self, known_method(self, &load), name);
+    return !exception_pending(self);
+}
+
+MAY_GC static bool load_instrument_module(Thread *self, Error *error)
+{
+    load_module(self, "java.instrument");
     return ref_is_null(exception_take(self)) ||
            error_set(error, ERROR_IO, "The module java.instrument cannot be loaded");
 }
@@ -92,5 +98,15 @@ bool agents_start_management(Thread *self)
 
     HANDLE_SCOPE(self);
     call_java(self, known_method(self, &start));
+    return !exception_pending(self);
+}
+
+bool agents_start_local_management(Thread *self)
+{
+    KNOWN_METHOD(start, "jdk/internal/agent/Agent", "startLocalManagementAgent", "()V");
+
+    HANDLE_SCOPE(self);
+    if (load_module(self, "jdk.management.agent"))
+        call_java(self, known_method(self, &start));
     return !exception_pending(self);
 }

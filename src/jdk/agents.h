@@ -13,3 +13,6 @@ MAY_GC MUST_USE bool agent_attach(Thread *self, const Agent *agent, int32_t *sta
 
 /* Starts the JDK's JMX agent, which the com.sun.management properties configure. */
 MAY_GC MUST_USE bool agents_start_management(Thread *self);
+
+/* Starts it in the running VM, for tools on this machine. */
+MAY_GC MUST_USE bool agents_start_local_management(Thread *self);

@@ -28,6 +28,7 @@ static uint32_t waiting;
 
 static void await_initializer(Thread *self, const Class *cls)
 {
+    self->awaited_class = cls;
     thread_enter_safe(self);
     mutex_lock(&lock);
     waiting++;
@@ -36,6 +37,7 @@ static void await_initializer(Thread *self, const Class *cls)
     waiting--;
     mutex_unlock(&lock);
     thread_leave_safe(self);
+    self->awaited_class = NULL;
 }
 
 static bool claim(Thread *self, Class *cls)

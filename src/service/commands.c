@@ -121,6 +121,16 @@ MAY_GC static bool print_agent_properties(Thread *self, UNUSED const char *words
     return append_properties(self, out, &serialize);
 }
 
+/* What JConsole and VisualVM ask of a VM that they attach to. */
+MAY_GC static bool start_local_agent(Thread *self, UNUSED const char *words, Text *out)
+{
+    if (agents_start_local_management(self))
+        return true;
+    exception_describe(self);
+    text_append(out, "The JMX agent cannot be started; the VM's standard error says why\n");
+    return false;
+}
+
 static bool print_version(UNUSED Thread *self, UNUSED const char *words, Text *out)
 {
     text_printf(out, "Ibrik version " IBRIK_VERSION "\nJDK %u\n", vm->release);
@@ -163,6 +173,7 @@ static const Command commands[] = {
      "inspectheap", print_histogram},
     {{.name = "GC.heap_dump"}, NULL, dump_heap_command},
     {{.name = "GC.run", "Collects the whole heap."}, NULL, collect},
+    {{.name = "ManagementAgent.start_local"}, NULL, start_local_agent},
     {{.name = "Thread.dump_to_file"}, NULL, dump_all_threads},
     {{"Thread.print", "Prints each thread's stack.", MAY_MONITOR, "-l", "Adds the locks it owns."},
      "threaddump", print_threads},

@@ -27,6 +27,9 @@ static const Wording *wording_of(const Thread *thread)
          "parking to wait for "},
         {ACTIVITY_RUNNABLE, "runnable", "RUNNABLE", NULL},
     };
+    static const Wording initializing = {ACTIVITY_RUNNABLE, "in Object.wait()", "RUNNABLE", NULL};
+    if (thread->awaited_class)
+        return &initializing;
     const Wording *wording = wordings;
     while (wording->activity != thread->activity && wording->activity != ACTIVITY_RUNNABLE)
         wording++;
@@ -87,6 +90,10 @@ static void append_stack(Thread *self, Text *out, const Thread *thread)
         append_frame(out, walk.at);
         if (depth == 0 && !ref_is_null(awaited) && wording_of(thread)->awaiting)
             append_lock(out, wording_of(thread)->awaiting, awaited);
+        if (depth == 0 && thread->awaited_class) {
+            AUTO_FREE char *name = class_external_name(thread->awaited_class);
+            text_printf(out, "\t- waiting on the Class initialization monitor for %s\n", name);
+        }
         for (; next < held.count && held.items[next].depth <= depth; next++)
             append_lock(out, "locked", handle_get(held.items[next].object));
     }
@@ -159,11 +166,14 @@ void report_threads(Thread *self, Text *out, bool with_synchronizers)
         const Thread *thread = entry->thread;
         text_append_char(out, '\n');
         append_name(out, thread->object);
-        text_printf(
-            out, " #%lld%s prio=%d cpu=%.2fms tid=0x%016zx %s\n   java.lang.Thread.State: %s\n",
-            (long long)entry->id, thread->daemon ? " daemon" : "",
-            jdk_thread_priority(thread->object), (double)thread_cpu_time(thread, false) / 1e6,
-            (size_t)thread, wording_of(thread)->doing, wording_of(thread)->state);
+        text_printf(out,
+                    " #%lld%s prio=%d cpu=%.2fms tid=0x%016zx nid=%#x %s  [0x%016zx]\n"
+                    "   java.lang.Thread.State: %s\n",
+                    (long long)entry->id, thread->daemon ? " daemon" : "",
+                    jdk_thread_priority(thread->object),
+                    (double)thread_cpu_time(thread, false) / 1e6, (size_t)thread,
+                    (unsigned)LOAD_RELAXED(&thread->os_id), wording_of(thread)->doing,
+                    (size_t)thread->anchor.fp, wording_of(thread)->state);
         append_stack(self, out, thread);
         if (with_synchronizers)
             append_synchronizers(out, thread, &synchronizers);

@@ -2,11 +2,21 @@ import java.lang.instrument.Instrumentation;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** A program to attach to: two of its threads deadlock, and it lives until its input ends. */
 public class Watched {
     record Item(int number, String label) {}
+
+    /** Its initializer never ends. */
+    static class Stuck {
+        static {
+            while (!Thread.interrupted()) {
+                LockSupport.park();
+            }
+        }
+    }
 
     static final List<Object> ITEMS = new ArrayList<>();
 
@@ -49,7 +59,7 @@ public class Watched {
                 lock.unlock();
             }
         }, "right");
-        for (Thread thread : List.of(left, right)) {
+        for (Thread thread : List.of(left, right, new Thread(Stuck::new), new Thread(Stuck::new))) {
             thread.setDaemon(true);
             thread.start();
         }

@@ -48,6 +48,7 @@ class DiagnosticsTest(VmTest):
         self.assertRegex(dump, r"\(Watched.java:\d+\)\n\t- locked <.*java.lang.Object")
         self.assertIn('which is held by "left"', dump)
         self.assertIn("Found 1 deadlock.", dump)
+        self.assertRegex(dump, r'"right" .* nid=0x[0-9a-f]+ waiting for monitor entry ')
 
     def assert_whole(self, path: Path) -> None:
         dump = Dump(path)
@@ -78,6 +79,18 @@ class DiagnosticsTest(VmTest):
         )
         unknown = self.java("-m", TOOLS["jcmd"], self.pid, "JFR.start")
         self.assertIn("no diagnostic command JFR.start", unknown.stdout + unknown.stderr)
+
+    def test_a_wait_for_an_initializer_is_shown(self) -> None:
+        self.start()
+        deadline = time.monotonic() + 60
+        line = "- waiting on the Class initialization monitor for Watched$Stuck"
+        while line not in self.tool("jcmd", self.pid, "Thread.print"):
+            self.assertLess(time.monotonic(), deadline)
+
+    def test_a_tool_starts_the_local_jmx_agent(self) -> None:
+        self.start("-Djava.rmi.server.hostname=127.0.0.1")
+        self.tool("jcmd", self.pid, "ManagementAgent.start_local")
+        self.assertIn("RMI TCP Accept", self.tool("jcmd", self.pid, "Thread.print"))
 
     def test_threads_are_dumped_to_a_file(self) -> None:
         self.start()

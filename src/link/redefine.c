@@ -64,7 +64,8 @@ static bool same_components(const ClassImage *old, const ClassImage *new)
     if (a.is_present != b.is_present || a.count != b.count)
         return false;
     while (record_component_next(&a) && record_component_next(&b))
-        if (!same_text(a.name, b.name) || !same_text(a.descriptor, b.descriptor))
+        if (!same_text(a.name, b.name) || !same_text(a.descriptor, b.descriptor) ||
+            !same_text(attribute_signature(a.attributes), attribute_signature(b.attributes)))
             return false;
     return true;
 }

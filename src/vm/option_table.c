@@ -370,7 +370,11 @@ static bool refuse(const Use *use)
 /* Tomcat's scripts have long passed an empty one. */
 static bool refuse_unless_empty(const Use *use)
 {
-    return !use->value[0] || strcmp(use->value, "\"\"") == 0 || refuse(use);
+    if (use->value[0] && strcmp(use->value, "\"\"") != 0)
+        return refuse(use);
+    const char *key = use->option->pattern + strlen("-D");
+    add_property(arena_strndup(parsing.texts, key, strcspn(key, "=")), use->value);
+    return true;
 }
 
 static bool print_help(const Use *use);

@@ -97,6 +97,8 @@ class Verdicts(FlagTest):
     def test_options_of_old_scripts(self) -> None:
         for option in ("-Djava.ext.dirs=x", "-Djava.endorsed.dirs=x", "-Xbootclasspath/p:x"):
             self.assert_refused([option, "-version"], option)
+        shown = self.java("-Djava.ext.dirs=", "-XshowSettings:properties", "-version")
+        self.assertIn("java.ext.dirs = ", shown.stderr)
         accepted = ["-Djava.endorsed.dirs=", "-Xmaxf0.9", "-Xminf0.1", "-Xmaxjitcodesize64m"]
         self.assert_both_print("arguments", *accepted, "-noverify", "-Xdiag", "Probe", "arguments")
 

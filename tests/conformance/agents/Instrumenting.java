@@ -120,6 +120,8 @@ public class Instrumenting {
         print("traces", old.getStackTrace()[0].getMethodName(), Subject.thrown().getStackTrace()[0]);
     }
 
+    record Boxed<Content>(Content content) {}
+
     static void refuses() throws Exception {
         byte[] bytes = bytesOf(Subject.class);
         attempt("another class", bytesOf(Loaded.class));
@@ -129,6 +131,11 @@ public class Instrumenting {
         attempt("cut short", Arrays.copyOf(bytes, bytes.length / 2));
         attempt("unverifiable", prepend(bytes, "word", code -> code.visitInsn(Opcodes.POP)));
         print("unchanged", Subject.word());
+        try {
+            redefine(Boxed.class, replace(bytesOf(Boxed.class), "TContent;", "TContenT;"));
+        } catch (UnsupportedOperationException e) {
+            print("another signature of a component", "refused");
+        }
     }
 
     static void retransformsTheJdk() throws Exception {

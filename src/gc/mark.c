@@ -13,8 +13,8 @@
 
 enum {
     PREFETCH_DISTANCE = 16, /* objects wait in a queue between being prefetched and being scanned */
-    PREFETCHED_LINES = 4,
-    ARRAY_SLICE = 1024, /* the elements scanned at a time */
+    PREFETCHED_MAXIMUM = 1024, /* bytes of each, if walks have lately been that long */
+    ARRAY_SLICE = 1024,        /* the elements scanned at a time */
     NEARBY_WORDS = 64,
     CROWDED_STACK = 64 * 1024,
 
@@ -220,7 +220,8 @@ static ALWAYS_INLINE void scan_on_walk(Walk *walk, char *object, bool is_shared)
     scan_runs(object, cls, reach_run_on_walk, walk);
 }
 
-static ALWAYS_INLINE void walk_from(Marker *marker, Ref start, bool is_shared)
+/* Returns how many words it went on. */
+static ALWAYS_INLINE uint32_t walk_from(Marker *marker, Ref start, bool is_shared)
 {
     Walk walk = {marker, start.bits, start.bits, start.bits, (int64_t)start.bits + WALK_WORDS, 0};
     for (;;) {
@@ -238,12 +239,13 @@ static ALWAYS_INLINE void walk_from(Marker *marker, Ref start, bool is_shared)
     mark_words(walk.owed, walk.owed_end, is_shared);
     for (; walk.ahead; walk.ahead &= walk.ahead - 1)
         push_object(marker, (Ref){walk.at + (uint32_t)__builtin_ctzll(walk.ahead)});
+    return walk.at - start.bits;
 }
 
 static ALWAYS_INLINE void drain(Marker *marker, bool is_shared)
 {
     Ref queue[PREFETCH_DISTANCE];
-    for (size_t head = 0, tail = 0;;) {
+    for (size_t head = 0, tail = 0, usual_walk = 0;;) {
         while (marker->stack.top != marker->stack.bottom && tail - head < PREFETCH_DISTANCE) {
             WorkItem item = *--marker->stack.top;
             Ref object = {(uint32_t)item};
@@ -251,13 +253,14 @@ static ALWAYS_INLINE void drain(Marker *marker, bool is_shared)
                 scan_slice(marker, object, (uint32_t)(item >> 32));
                 continue;
             }
-            for (size_t line = 0; line < PREFETCHED_LINES; line++)
-                __builtin_prefetch(ref_address(object) + line * CACHE_LINE_SIZE);
+            for (size_t at = 0; at <= usual_walk + CACHE_LINE_SIZE; at += CACHE_LINE_SIZE)
+                __builtin_prefetch(ref_address(object) + at);
             queue[tail++ % PREFETCH_DISTANCE] = object;
         }
         if (head == tail)
             return;
-        walk_from(marker, queue[head++ % PREFETCH_DISTANCE], is_shared);
+        size_t words = walk_from(marker, queue[head++ % PREFETCH_DISTANCE], is_shared);
+        usual_walk = (7 * usual_walk + MIN(words * OBJECT_ALIGNMENT, PREFETCHED_MAXIMUM)) / 8;
         if (is_shared && head % WORK_SHARING_PERIOD == 0)
             work_pool_share(marker->pool, &marker->stack);
     }

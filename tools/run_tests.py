@@ -113,6 +113,11 @@ def conformance(*flags: str, cases: Sequence[str] = (), runs: int = 1) -> Test:
     return suite
 
 
+def generated(runner: Runner) -> Result:
+    command: Command = [sys.executable, TESTS / "generated" / "generated", f"--java={runner.java}"]
+    return runner.count(command, r"^ok ", r"^FAIL ")
+
+
 def apps(kind: str, runs: int) -> Test:
     def suite(runner: Runner) -> Result:
         options = [f"--java={runner.java}", f"--kind={kind}", f"--runs={runs}"]
@@ -144,6 +149,7 @@ DEFAULT_SUITES = {
         conformance("-XX:+StressDeoptimization", cases=STRESS_DEOPTIMIZATION_CASES), OLDEST
     ),
     "no-cache": Suite(conformance("-Xshare:off"), NEWEST),
+    "generated": Suite(generated, OLDEST),
     "unit": Suite(unit, OLDEST),
 }
 APP_SUITES = {

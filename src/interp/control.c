@@ -121,8 +121,9 @@ bool block_fall_into(Translator *t, uint32_t bci)
 static int32_t start_handler(Translator *t)
 {
     const MethodInfo *info = t->method->info;
-    for (uint32_t i = 0; i < image_handler_count(t->image, info); i++) {
-        ExceptionHandler handler = image_handler(t->image, info, i);
+    uint32_t count = image_handler_count(t->image, info);
+    for (uint32_t left = count; left > 0; left--) {
+        ExceptionHandler handler = image_handler(t->image, info, t->handler_turn++ % count);
         Label *label = label_at(t, handler.handler_bci);
         if (label->has_catch)
             continue;

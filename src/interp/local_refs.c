@@ -3,11 +3,14 @@
  * A local does if, on every path, its last store was of one. That is not liveness: as in HotSpot's
  * interpreter, a variable keeps its object until its slot is reused, and programs lean on that.
  */
+#include "classfile/handler_index.h"
 #include "interp/translator.h"
 
 typedef struct {
     const Translator *t;
     BitSet *at_label; /* without words until reached */
+    HandlerIndex handlers;
+    BitSet try_starts;
     BitSet now;
     bool repeat;
     /* For the last pass. */
@@ -55,28 +58,29 @@ static void merge_into(Flow *flow, uint32_t target, bool passed)
     flow->repeat |= changed && passed;
 }
 
-/* Returns the next bci at which another handler starts to apply. */
-static uint32_t merge_into_handlers(Flow *flow, uint32_t bci)
+static void merge_into_handlers(Flow *flow, uint32_t bci)
 {
     const Translator *t = flow->t;
-    uint32_t next_start = UINT32_MAX;
-    for (uint32_t i = 0; i < image_handler_count(t->image, t->method->info); i++) {
-        ExceptionHandler handler = image_handler(t->image, t->method->info, i);
-        if (handler.start_bci > bci)
-            next_start = MIN(next_start, handler.start_bci);
-        else if (bci < handler.end_bci)
-            merge_into(flow, handler.handler_bci, handler.handler_bci <= bci);
+    for (uint32_t i = 0; handler_index_seek(&flow->handlers, bci, &i); i++) {
+        uint32_t target = image_handler(t->image, t->method->info, i).handler_bci;
+        merge_into(flow, target, target <= bci);
     }
-    return next_start;
 }
 
-static void apply_store(Flow *flow, const Instruction *at)
+/* Returns whether a local has stopped holding a reference, which is all that handlers must hear. */
+static bool apply_store(Flow *flow, const Instruction *at)
 {
     JavaType type = opcode_value_type(at->opcode);
-    for (uint32_t i = 0; i < type_slots(type) && at->index + i < flow->now.size; i++)
-        bitset_clear(flow->now, at->index + i);
-    if (type == TYPE_REFERENCE)
+    if (type == TYPE_REFERENCE) {
         bitset_set(flow->now, at->index);
+        return false;
+    }
+    bool has_lost = false;
+    for (uint32_t i = 0; i < type_slots(type) && at->index + i < flow->now.size; i++) {
+        has_lost |= bitset_test(flow->now, at->index + i);
+        bitset_clear(flow->now, at->index + i);
+    }
+    return has_lost;
 }
 
 static void give_to_sites(Flow *flow, uint32_t bci)
@@ -100,8 +104,7 @@ static void pass(Flow *flow)
     const Translator *t = flow->t;
     start_with_arguments(flow);
     flow->repeat = false;
-    bool live = true;
-    uint32_t handlers_due = 0;
+    bool live = true, handlers_due = true;
     for (uint32_t bci = 0; bci < t->method->info->code_length;) {
         Instruction at = bytecode_decode(t->bytecode, bci);
         if (t->label_at[bci]) {
@@ -111,21 +114,18 @@ static void pass(Flow *flow)
             live = state.words;
             if (live)
                 bitset_copy(flow->now, state);
-            handlers_due = 0;
+            handlers_due = true;
         }
         if (flow->table)
             give_to_sites(flow, bci);
         if (live) {
-            if (bci >= handlers_due)
-                handlers_due = merge_into_handlers(flow, bci);
+            if (handlers_due || bitset_test(flow->try_starts, bci))
+                merge_into_handlers(flow, bci);
             for (uint32_t i = 0; i < instruction_target_count(&at); i++) {
                 uint32_t target = (uint32_t)instruction_target(&at, i);
                 merge_into(flow, target, target <= bci);
             }
-            if (opcode_has(at.opcode, OP_STORES_LOCAL)) {
-                apply_store(flow, &at);
-                handlers_due = 0;
-            }
+            handlers_due = opcode_has(at.opcode, OP_STORES_LOCAL) && apply_store(flow, &at);
             live = !opcode_has(at.opcode, OP_ENDS_FLOW);
         }
         bci += at.length;
@@ -138,9 +138,14 @@ uint32_t local_refs_compute(const Translator *t, SiteTable *table)
     if (table->tracked_locals == 0)
         return 0;
 
+    const MethodInfo *info = t->method->info;
     Flow flow = {.t = t,
+                 .handlers = handler_index_new(t->arena, t->image, info),
+                 .try_starts = bitset_new(t->arena, info->code_length),
                  .at_label = ARENA_ARRAY(t->arena, BitSet, t->labels.count),
                  .now = bitset_new(t->arena, table->tracked_locals)};
+    for (uint32_t i = 0; i < flow.handlers.count; i++)
+        bitset_set(flow.try_starts, image_handler(t->image, info, i).start_bci);
     do {
         pass(&flow);
     } while (flow.repeat);

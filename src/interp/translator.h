@@ -87,6 +87,7 @@ typedef struct {
     uint32_t *label_at; /* by bci; zero is none */
     VECTOR(Label) labels;
     BitSet waiting, translated;
+    uint32_t handler_turn; /* the search for one to translate goes on where it left off */
     VECTOR(Fixup) fixups;
     VECTOR(Word) words;
     VECTOR(Site) sites;

@@ -84,45 +84,114 @@ const Method *dispatch_plan_vtable(Class *cls, Meta32 *vtable)
     return NULL;
 }
 
+typedef VECTOR(Method *) Methods;
+
+static int deepest_first(const void *left, const void *right)
+{
+    const Method *a = *(Method *const *)left, *b = *(Method *const *)right;
+    return ORDER_OF(b->owner->depth, a->owner->depth);
+}
+
+/* Chooses among the maximally specific of methods with one name and type (JVMS 5.4.3.3). Only a
+ * deeper interface can hide another's. It rearranges `candidates`. */
+static Method *most_specific(Method **candidates, uint32_t count, Method **rival)
+{
+    Method *found = NULL;
+    *rival = NULL;
+    if (count > 1)
+        qsort(candidates, count, sizeof *candidates, deepest_first);
+    for (uint32_t i = 0, kept = 0; i < count && !*rival; i++) {
+        Method *method = candidates[i];
+        bool is_hidden = false;
+        for (uint32_t j = 0;
+             j < kept && !is_hidden && candidates[j]->owner->depth > method->owner->depth; j++)
+            is_hidden = class_itable_row(candidates[j]->owner, method->owner);
+        if (is_hidden)
+            continue;
+        candidates[kept++] = method;
+        if (!found || (found->access & ACC_ABSTRACT))
+            found = method;
+        else if (!(method->access & ACC_ABSTRACT))
+            *rival = method;
+    }
+    return found;
+}
+
 Method *dispatch_superinterface_method(const Class *cls, const char *name, const char *descriptor,
                                        Method **rival)
 {
     uint16_t hash = member_name_hash(name);
-    VECTOR(Method *) specific = {0};
+    Methods candidates = {0};
     ITABLE_FOR_EACH(row, cls) {
-        const Class *interface = meta_unpack(row->interface);
-        Method *method = class_declared_method_hashed(interface, hash, name, descriptor);
-        if (!method || !is_overridable_kind(method))
-            continue;
-        bool is_shadowed = false;
-        uint32_t kept = 0;
-        VECTOR_FOR_EACH(other, &specific) {
-            is_shadowed |= class_itable_row((*other)->owner, interface) != NULL;
-            if (!class_itable_row(interface, (*other)->owner))
-                specific.items[kept++] = *other;
-        }
-        specific.count = kept;
-        if (!is_shadowed)
-            VECTOR_PUSH(&specific, method);
+        Method *method =
+            class_declared_method_hashed(meta_unpack(row->interface), hash, name, descriptor);
+        if (method && is_overridable_kind(method))
+            VECTOR_PUSH(&candidates, method);
     }
-    Method *found = NULL;
-    *rival = NULL;
-    VECTOR_FOR_EACH(method, &specific) {
-        if (!found || (found->access & ACC_ABSTRACT))
-            found = *method;
-        else if (!((*method)->access & ACC_ABSTRACT))
-            *rival = *method;
-    }
-    VECTOR_FREE(&specific);
+    Method *found = most_specific(candidates.items, candidates.count, rival);
+    VECTOR_FREE(&candidates);
     return found;
 }
 
-static Method *select_default(Class *cls, const Method *wanted)
+/* What one class's interfaces offer for one name and type. */
+typedef struct {
+    Method *found, *rival;
+} Offer;
+
+typedef struct {
+    Class *cls;
+    bool adds_interfaces;
+    VECTOR(Offer) offers; /* all of them, sorted, if it has too many interfaces to ask each time */
+} Selection;
+
+/* Compares two Method pointers, or what starts with one. */
+static int by_name_and_type(const void *left, const void *right)
 {
-    Method *rival;
-    Method *found = dispatch_superinterface_method(cls, wanted->name, wanted->descriptor, &rival);
-    if (!rival)
-        return found;
+    const Method *a = *(Method *const *)left, *b = *(Method *const *)right;
+    return ORDER_OF(a->name_hash, b->name_hash) ?: strcmp(a->name, b->name) ?: strcmp(a->descriptor, b->descriptor);
+}
+
+static void list_offers(Selection *selection)
+{
+    Methods all = {0};
+    ITABLE_FOR_EACH(row, selection->cls) {
+        const Class *interface = meta_unpack(row->interface);
+        for (uint32_t i = 0; i < interface->method_count; i++)
+            if (is_overridable_kind(&interface->methods[i]))
+                VECTOR_PUSH(&all, &interface->methods[i]);
+    }
+    VECTOR_SORT(&all, by_name_and_type);
+    for (uint32_t first = 0, end = 0; first < all.count; first = end) {
+        while (end < all.count && by_name_and_type(&all.items[first], &all.items[end]) == 0)
+            end++;
+        Offer offer;
+        offer.found = most_specific(&all.items[first], end - first, &offer.rival);
+        VECTOR_PUSH(&selection->offers, offer);
+    }
+    VECTOR_FREE(&all);
+}
+
+static Offer find_offer(Selection *selection, const Method *wanted)
+{
+    enum { MANY_ROWS = 128 };
+    if (selection->cls->itable_mask < MANY_ROWS) {
+        Offer offer;
+        offer.found = dispatch_superinterface_method(selection->cls, wanted->name,
+                                                     wanted->descriptor, &offer.rival);
+        return offer;
+    }
+    if (selection->offers.count == 0)
+        list_offers(selection);
+    return *(const Offer *)bsearch(&wanted, selection->offers.items, selection->offers.count,
+                                   sizeof(Offer), by_name_and_type);
+}
+
+static Method *select_default(Selection *selection, const Method *wanted)
+{
+    Class *cls = selection->cls;
+    Offer offer = find_offer(selection, wanted);
+    if (!offer.rival)
+        return offer.found;
     Method *conflict = loader_alloc(cls->loader, sizeof *conflict);
     *conflict = (Method){
         .result_type = wanted->result_type,
@@ -139,31 +208,32 @@ static Method *select_default(Class *cls, const Method *wanted)
 }
 
 /* `inherited` is what the superclass selects, if its table has that. */
-static Method *select_method(Class *cls, Method *wanted, Method *inherited, bool adds_interfaces)
+static Method *select_method(Selection *selection, Method *wanted, Method *inherited)
 {
     if (wanted->dispatch_index == NO_DISPATCH)
         return wanted;
-    for (const Class *owner = cls; owner; owner = inherited ? NULL : owner->super) {
+    for (const Class *owner = selection->cls; owner; owner = inherited ? NULL : owner->super) {
         Method *method = declared_like(owner, wanted);
         if (method)
             return method;
     }
-    if (inherited && (!adds_interfaces ||
+    if (inherited && (!selection->adds_interfaces ||
                       !(class_is_interface(inherited->owner) || (inherited->flags & METHOD_FAILS))))
         return inherited;
-    return select_default(cls, wanted);
+    return select_default(selection, wanted);
 }
 
 /* Returns the superclass's own array if the class selects nothing else. */
-static Meta32 select_methods(Class *cls, const Class *interface, bool adds_interfaces)
+static Meta32 select_methods(Selection *selection, const Class *interface)
 {
+    Class *cls = selection->cls;
     const ItableRow *super_row = class_itable_row(cls->super, interface);
     Meta32 *inherited = super_row ? meta_unpack(super_row->methods) : NULL;
     size_t size = MAX(interface->method_count, 1) * sizeof(Meta32);
     Meta32 *methods = inherited ? inherited : loader_alloc(cls->loader, size);
     for (uint32_t i = 0; i < interface->method_count; i++) {
         Method *old = inherited ? meta_unpack(inherited[i]) : NULL;
-        Method *selected = select_method(cls, &interface->methods[i], old, adds_interfaces);
+        Method *selected = select_method(selection, &interface->methods[i], old);
         if (!(selected->access & ACC_PUBLIC))
             selected = NULL;
         if (selected == old)
@@ -252,9 +322,10 @@ void dispatch_build_supertypes(Class *cls)
     uintptr_t address = (uintptr_t)cls;
     cls->hash = hash_bytes(&address, sizeof address);
     build_display(cls);
-    bool adds_interfaces = list_interfaces(cls);
+    Selection selection = {.cls = cls, .adds_interfaces = list_interfaces(cls)};
     if (class_is_interface(cls))
         return;
     ITABLE_FOR_EACH(row, cls)
-        row->methods = select_methods(cls, meta_unpack(row->interface), adds_interfaces);
+        row->methods = select_methods(&selection, meta_unpack(row->interface));
+    VECTOR_FREE(&selection.offers);
 }

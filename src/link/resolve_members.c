@@ -191,6 +191,8 @@ static Method *look_up_method(const Class *cls, const char *name, const char *de
         if (method && (owner == cls || !class_is_interface(cls) ||
                        (method->access & (ACC_PUBLIC | ACC_STATIC)) == ACC_PUBLIC))
             return method;
+        if (owner->loader != vm->boot_loader)
+            continue;
         method = class_declared_method_hashed(owner, hash, name, NULL);
         if (method && (method->flags & METHOD_POLYMORPHIC))
             return method;

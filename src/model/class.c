@@ -6,6 +6,9 @@
 /* Up to these counts, a scan beats a hash table. */
 enum { FEW_METHODS = 8, FEW_FIELDS = 24 };
 
+/* Beyond this count, so many may share a name that the descriptor is hashed too. */
+enum { MANY_MEMBERS = 1000 };
+
 uint64_t class_key(const Class *cls)
 {
     if (cls->image)
@@ -35,7 +38,19 @@ uint16_t member_name_hash(const char *name)
 /* An index is open-addressed, holds positions counted from one, and always has an empty place. */
 static uint32_t index_mask(uint32_t count)
 {
-    return MIN(UINT32_MAX >> __builtin_clz(count + count / 2), UINT16_MAX);
+    return UINT32_MAX >> __builtin_clz(count + count / 2);
+}
+
+static uint32_t index_hash(uint32_t count, uint16_t name_hash, const char *name,
+                           const char *descriptor)
+{
+    return count > MANY_MEMBERS ? (uint32_t)hash_combine(hash_text(name), hash_text(descriptor))
+                                : name_hash;
+}
+
+static const uint16_t *index_for(Meta32 index, uint32_t count, const char *descriptor)
+{
+    return descriptor || count <= MANY_MEMBERS ? meta_unpack(index) : NULL;
 }
 
 static uint16_t *index_new(Class *cls, uint32_t count)
@@ -43,9 +58,10 @@ static uint16_t *index_new(Class *cls, uint32_t count)
     return loader_alloc(cls->loader, (index_mask(count) + 1) * sizeof(uint16_t));
 }
 
-static void index_add(uint16_t *index, uint32_t count, uint32_t hash, uint32_t position)
+static void index_add(uint16_t *index, uint32_t count, uint32_t position, uint16_t name_hash,
+                      const char *name, const char *descriptor)
 {
-    uint32_t mask = index_mask(count);
+    uint32_t mask = index_mask(count), hash = index_hash(count, name_hash, name, descriptor);
     while (index[hash & mask])
         hash++;
     index[hash & mask] = (uint16_t)(position + 1);
@@ -55,14 +71,20 @@ void class_index_members(Class *cls)
 {
     if (cls->method_count > FEW_METHODS) {
         uint16_t *index = index_new(cls, cls->method_count);
-        for (uint32_t i = 0; i < cls->method_count; i++)
-            index_add(index, cls->method_count, cls->methods[i].name_hash, i);
+        for (uint32_t i = 0; i < cls->method_count; i++) {
+            const Method *method = &cls->methods[i];
+            index_add(index, cls->method_count, i, method->name_hash, method->name,
+                      method->descriptor);
+        }
         cls->method_index = meta_pack(index);
     }
     if (cls->field_count > FEW_FIELDS) {
         uint16_t *index = index_new(cls, cls->field_count);
-        for (uint32_t i = 0; i < cls->field_count; i++)
-            index_add(index, cls->field_count, member_name_hash(cls->fields[i].name), i);
+        for (uint32_t i = 0; i < cls->field_count; i++) {
+            const Field *field = &cls->fields[i];
+            index_add(index, cls->field_count, i, member_name_hash(field->name), field->name,
+                      field->descriptor);
+        }
         cls->field_index = meta_pack(index);
     }
 }
@@ -77,7 +99,7 @@ static bool method_matches(const Method *method, uint16_t hash, const char *name
 Method *class_declared_method_hashed(const Class *cls, uint16_t name_hash, const char *name,
                                      const char *descriptor)
 {
-    const uint16_t *index = meta_unpack(cls->method_index);
+    const uint16_t *index = index_for(cls->method_index, cls->method_count, descriptor);
     if (!index) {
         for (uint32_t i = 0; i < cls->method_count; i++)
             if (method_matches(&cls->methods[i], name_hash, name, descriptor))
@@ -85,7 +107,8 @@ Method *class_declared_method_hashed(const Class *cls, uint16_t name_hash, const
         return NULL;
     }
     uint32_t mask = index_mask(cls->method_count);
-    for (uint32_t at = name_hash; index[at & mask]; at++) {
+    uint32_t at = index_hash(cls->method_count, name_hash, name, descriptor);
+    for (; index[at & mask]; at++) {
         Method *method = &cls->methods[index[at & mask] - 1];
         if (method_matches(method, name_hash, name, descriptor))
             return method;
@@ -119,7 +142,7 @@ static bool field_matches(const Field *field, const char *name, const char *desc
 
 Field *class_declared_field(const Class *cls, const char *name, const char *descriptor)
 {
-    const uint16_t *index = meta_unpack(cls->field_index);
+    const uint16_t *index = index_for(cls->field_index, cls->field_count, descriptor);
     if (!index) {
         for (uint32_t i = 0; i < cls->field_count; i++)
             if (field_matches(&cls->fields[i], name, descriptor))
@@ -127,7 +150,8 @@ Field *class_declared_field(const Class *cls, const char *name, const char *desc
         return NULL;
     }
     uint32_t mask = index_mask(cls->field_count);
-    for (uint32_t at = member_name_hash(name); index[at & mask]; at++) {
+    uint32_t at = index_hash(cls->field_count, member_name_hash(name), name, descriptor);
+    for (; index[at & mask]; at++) {
         Field *field = &cls->fields[index[at & mask] - 1];
         if (field_matches(field, name, descriptor))
             return field;

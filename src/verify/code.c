@@ -16,8 +16,9 @@ VType code_caught_type(Verifier *verifier, ExceptionHandler handler)
 
 void code_check_handlers(Verifier *verifier)
 {
-    uint32_t count = image_handler_count(verifier->image, verifier->method);
-    for (uint32_t i = 0; i < count; i++) {
+    verifier->handlers =
+        handler_index_new(&verifier->method_arena, verifier->image, verifier->method);
+    for (uint32_t i = 0; i < verifier->handlers.count; i++) {
         ExceptionHandler handler = image_handler(verifier->image, verifier->method, i);
         verifier->bci = handler.handler_bci;
         if (!is_range(verifier, handler.start_bci, handler.end_bci) ||

@@ -76,6 +76,8 @@ static void apply_table_effect(Verifier *verifier, Opcode opcode)
 static void set_local(Verifier *verifier, uint32_t slot, VType type)
 {
     Frame *frame = &verifier->frame;
+    if (frame->locals[slot] == type)
+        return;
     if (slot > 0 && vtype_slots(frame->locals[slot - 1]) == 2)
         frame->locals[slot - 1] = VT_TOP;
     uint32_t end = slot + vtype_put(frame->locals + slot, type);
@@ -468,12 +470,9 @@ static void apply(Verifier *verifier, const Instruction *instruction)
 static void flow_to_handlers(Verifier *verifier, bool this_is_uninitialized, FlowTo *flow_to,
                              void *pass)
 {
-    uint32_t count = image_handler_count(verifier->image, verifier->method);
-    verifier_charge(verifier, count);
-    for (uint32_t i = 0; i < count; i++) {
+    verifier_charge(verifier, verifier->handlers.count);
+    for (uint32_t i = 0; handler_index_seek(&verifier->handlers, verifier->bci, &i); i++) {
         ExceptionHandler handler = image_handler(verifier->image, verifier->method, i);
-        if (verifier->bci < handler.start_bci || verifier->bci >= handler.end_bci)
-            continue;
         if (verifier->method->max_stack == 0)
             verifier_fail(verifier, "Operand stack overflow in an exception handler");
         VType caught = code_caught_type(verifier, handler);

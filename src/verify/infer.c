@@ -25,9 +25,11 @@ struct Block {
     bool is_reached;
     Frame frame;
     Activations active;
-    Block *callers;     /* Of a subroutine: its first jsr. */
-    Block *next_caller; /* Of a jsr: the next one with the same target. */
-    Block *ret;         /* Of a subroutine: its only ret, once reached. */
+    Block *callers;             /* Of a subroutine: its first jsr. */
+    Block *next_caller;         /* Of a jsr: the next one with the same target. */
+    Block *ret;                 /* Of a subroutine: its only ret, once reached. */
+    VECTOR(Block *) unanswered; /* Of a subroutine: the jsrs that have run since its ret did. */
+    bool has_changed;           /* Of a ret: since it last ran. */
 };
 
 typedef struct Inference {
@@ -176,6 +178,7 @@ static void flow_to(void *pass, const Frame *frame, uint32_t target)
         changed |= merge_frame(inference->verifier, &block->frame, frame);
         changed |= merge_activations(inference, &block->active);
     }
+    block->has_changed |= changed;
     if (changed)
         bitset_set(inference->pending, target);
 }
@@ -204,9 +207,12 @@ static void call_subroutine(Inference *inference, uint32_t entry)
     forget_uninitialized(&verifier->frame);
     flow_to(inference, &verifier->frame, entry);
     /* The way back has to be taken again, for this caller. */
-    const Block *ret = block_at(inference, entry)->ret;
-    if (ret)
-        bitset_set(inference->pending, ret->bci);
+    Block *subroutine = block_at(inference, entry);
+    if (subroutine->ret) {
+        VECTOR_PUSH_IN(&verifier->method_arena, &subroutine->unanswered,
+                       block_at(inference, verifier->bci));
+        bitset_set(inference->pending, subroutine->ret->bci);
+    }
 }
 
 static void return_to(Inference *inference, const Block *jsr, BitSet touched)
@@ -238,11 +244,19 @@ static void return_from_subroutine(Inference *inference, const Instruction *ret)
     subroutine->ret = block_at(inference, ret->bci);
 
     inference->active.count = depth;
-    for (const Block *jsr = subroutine->callers; jsr; jsr = jsr->next_caller) {
-        verifier_charge(verifier, 1);
-        if (jsr->is_reached)
-            return_to(inference, jsr, inference->active.items[depth].touched);
+    BitSet touched = inference->active.items[depth].touched;
+    if (subroutine->ret->has_changed) {
+        subroutine->ret->has_changed = false;
+        for (const Block *jsr = subroutine->callers; jsr; jsr = jsr->next_caller) {
+            verifier_charge(verifier, 1);
+            if (jsr->is_reached)
+                return_to(inference, jsr, touched);
+        }
+    } else {
+        VECTOR_FOR_EACH(jsr, &subroutine->unanswered)
+            return_to(inference, *jsr, touched);
     }
+    subroutine->unanswered.count = 0;
 }
 
 /* The walk */

@@ -10,6 +10,7 @@
 
 #include "base/vector.h"
 #include "classfile/bytecode.h"
+#include "classfile/handler_index.h"
 #include "verify/watch.h"
 
 /* A verification type (JVMS 4.10.1.2): a kind in the low bits, and above them a name's number or a
@@ -121,6 +122,7 @@ typedef struct Verifier {
     const MethodInfo *method;
     const uint8_t *code;
     uint8_t *marks;
+    HandlerIndex handlers;
     uint32_t bci;
     VType result;
     Frame frame;         /* With room for max_locals and max_stack; its unused locals are VT_TOP. */

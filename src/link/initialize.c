@@ -9,6 +9,7 @@
 #include "gc/allocate.h"
 #include "link/state.h"
 #include "model/events.h"
+#include "runtime/backtrace.h"
 #include "runtime/call.h"
 #include "runtime/exceptions.h"
 #include "runtime/objects.h"
@@ -16,9 +17,6 @@
 #include "runtime/strings.h"
 
 KNOWN_FIELD(thread_name, "java/lang/Thread", "name");
-KNOWN_FIELD(throwable_message, "java/lang/Throwable", "detailMessage");
-KNOWN_FIELD(throwable_backtrace, "java/lang/Throwable", "backtrace");
-KNOWN_FIELD(throwable_depth, "java/lang/Throwable", "depth");
 KNOWN_METHOD(new_initializer_error, "java/lang/ExceptionInInitializerError", "<init>",
              "(Ljava/lang/String;)V");
 
@@ -132,10 +130,9 @@ static bool initialize_supertypes(Thread *self, const Class *cls)
 static char *describe_failure(const Thread *self, Ref thrown)
 {
     CLASS_NAME(name, object_class(thrown));
-    Ref detail = KNOWN(Ref, thrown, throwable_message);
     Ref thread = ref_is_null(self->current) ? REF_NULL : KNOWN(Ref, self->current, thread_name);
-    AUTO_FREE char *message = ref_is_null(detail) ? NULL : string_to_text(detail);
-    AUTO_FREE char *where = ref_is_null(thread) ? NULL : string_to_text(thread);
+    AUTO_FREE char *message = exception_message(thrown);
+    AUTO_FREE char *where = string_to_text(thread);
     return text_format("Exception %s%s%s [in thread \"%s\"]", name, message ? ": " : "",
                        message ? message : "", where ? where : "main");
 }
@@ -150,9 +147,7 @@ static COLD void remember_failure(Thread *self, Class *cls)
     Method *create = exception_pending(self) ? NULL : known_method(self, &new_initializer_error);
     Ref error = create ? call_new(self, create, message) : REF_NULL;
     if (!ref_is_null(error)) {
-        Ref original = handle_get(thrown);
-        known_set_ref(error, &throwable_backtrace, KNOWN(Ref, original, throwable_backtrace));
-        KNOWN(int32_t, error, throwable_depth) = KNOWN(int32_t, original, throwable_depth);
+        backtrace_share(error, handle_get(thrown));
         cls->initialization_error = cell_new(self, cls, handle_new(self, error));
     }
     self->exception = handle_get(thrown);

@@ -48,7 +48,7 @@ MAY_GC static Ref error_new(Thread *self, const Class *cls, const char *message)
 MAY_GC static Class *initialized_boot_class(Thread *self, const char *name)
 {
     Class *cls = link_boot_class(self, name);
-    return cls && (class_is_initialized(cls) || link_initialize(self, cls)) ? cls : NULL;
+    return cls && class_ensure_initialized(self, cls) ? cls : NULL;
 }
 
 bool exceptions_prepare(Thread *self)

@@ -1,6 +1,7 @@
 #include "vm/option_table.h"
 
 #include "base/text.h"
+#include "classfile/descriptor.h"
 #include "link/boot_path.h"
 #include "model/events.h"
 #include "model/vm.h"
@@ -222,8 +223,7 @@ static bool set_property(const Use *use)
 static bool add_numbered_property(const Use *use)
 {
     uint32_t *count = use->option->target;
-    AUTO_FREE char *key = text_format("%s.%u", use->option->detail, (*count)++);
-    add_property(arena_strdup(parsing.texts, key), use->value);
+    add_property(arena_format(parsing.texts, "%s.%u", use->option->detail, (*count)++), use->value);
     return true;
 }
 
@@ -232,8 +232,7 @@ static bool set_direct_memory(const Use *use)
     size_t size;
     if (!option_read_size(use->value, &size) || size > INT64_MAX)
         return reject(use);
-    AUTO_FREE char *bytes = text_format("%zu", size);
-    add_property("sun.nio.MaxDirectMemorySize", arena_strdup(parsing.texts, bytes));
+    add_property("sun.nio.MaxDirectMemorySize", arena_format(parsing.texts, "%zu", size));
     return true;
 }
 
@@ -262,12 +261,10 @@ static bool set_assertions(const Use *use)
         return error_set(use->error, ERROR_INVALID_ARGUMENT, "Unrecognized option: %s", use->text);
 
     char *name = arena_strdup(parsing.texts, use->value + 1);
-    size_t length = strlen(name);
-    bool is_package = length >= 3 && strcmp(name + length - 3, "...") == 0;
+    bool is_package = ends_with(name, "...");
     if (is_package)
-        name[length - 3] = '\0';
-    for (char *dot = name; (dot = strchr(dot, '.'));)
-        *dot = '/';
+        name[strlen(name) - strlen("...")] = '\0';
+    class_name_internalize(name);
     VECTOR_PUSH(&options.assertion_rules, (AssertionRule){name, is_package, enabled});
     return true;
 }
@@ -309,9 +306,8 @@ static bool set_dynamic_agents(const Use *use)
 static bool add_command(const Use *use)
 {
     const char **commands = use->option->target;
-    AUTO_FREE char *joined =
-        text_format("%s%s%s", *commands ?: "", *commands ? ";" : "", use->value);
-    *commands = arena_strdup(parsing.texts, joined);
+    *commands =
+        arena_format(parsing.texts, "%s%s%s", *commands ?: "", *commands ? ";" : "", use->value);
     return true;
 }
 

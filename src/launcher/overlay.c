@@ -11,6 +11,7 @@
 
 #include "base/hash.h"
 #include "base/jdk_release.h"
+#include "base/own_folder.h"
 #include "base/text.h"
 #include "launcher/path.h"
 
@@ -135,12 +136,7 @@ static bool find_in(char overlay[PATH_MAX], const char *root, const char *jdk,
 {
     char name[32];
     snprintf(name, sizeof name, PREFIX "%08x%08x", hash_text(jdk), hash_text(vm_directory));
-    struct stat status;
-    if (lstat(root, &status) != 0 &&
-        ((mkdir(root, MODE) != 0 && errno != EEXIST) || lstat(root, &status) != 0))
-        return false;
-    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-        (status.st_mode & (S_IWGRP | S_IWOTH)) || !path_join(overlay, root, name))
+    if (!own_folder_claim(root, MODE) || !path_join(overlay, root, name))
         return false;
 
     int folder = open_folder(AT_FDCWD, overlay);

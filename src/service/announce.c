@@ -15,6 +15,7 @@
 #include <unistd.h>
 
 #include "base/os.h"
+#include "base/own_folder.h"
 #include "base/text.h"
 #include "jdk/properties.h"
 #include "model/upcalls.h"
@@ -94,13 +95,9 @@ static void remove_stale_files(DIR *folder)
     }
 }
 
-/* Anyone could have made the folder, or put a link in its place. */
 static bool prepare_folder(const char *path)
 {
-    mkdir(path, 0755);
-    struct stat status;
-    if (lstat(path, &status) != 0 || !S_ISDIR(status.st_mode) || status.st_uid != geteuid() ||
-        (status.st_mode & (S_IWGRP | S_IWOTH)))
+    if (!own_folder_claim(path, 0755))
         return false;
     DIR *folder = opendir(path);
     if (folder) {

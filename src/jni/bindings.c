@@ -38,8 +38,15 @@ typedef struct {
 /* Guards vm->jni and changes to the bindings. It is never held across a safepoint. */
 static Mutex binding_lock;
 
-/* Only the pages in use take memory. Entry 0 stays empty, for methods that have no number yet. */
+/* For permanent classes, whose metadata a snapshot may hold. Only the pages in use take memory.
+ * Entry 0 stays empty, for methods that have no number yet. */
 static Binding bindings[MAX_BINDINGS];
+
+/* That of a class that may be unloaded is in its loader, and its address serves as its number. */
+static Binding *binding_at(uint32_t number)
+{
+    return number < MAX_BINDINGS ? &bindings[number] : meta_unpack(number);
+}
 
 void bindings_initialize(void)
 {
@@ -54,6 +61,9 @@ void bindings_initialize(void)
 MAY_GC static Binding *binding_of(Thread *self, Method *method)
 {
     mutex_lock(&binding_lock);
+    if (!method->binding && (method->owner->flags & CLASS_UNLOADABLE))
+        STORE_RELEASE(&method->binding,
+                      meta_pack(loader_alloc(method->owner->loader, sizeof(Binding))));
     if (!method->binding && vm->jni->binding_count < MAX_BINDINGS)
         STORE_RELEASE(&method->binding, vm->jni->binding_count++);
     uint32_t number = method->binding;
@@ -61,7 +71,7 @@ MAY_GC static Binding *binding_of(Thread *self, Method *method)
 
     if (!number)
         exception_throw_out_of_memory(self, "too many native methods have been bound");
-    return number ? &bindings[number] : NULL;
+    return number ? binding_at(number) : NULL;
 }
 
 static void set_function(Binding *binding, const Method *method, void *function)
@@ -226,7 +236,7 @@ MAY_GC static Slot call_function(Thread *self, const Method *method, const CallP
 Slot jni_call_native(Thread *self, Method *method, Slot *arguments)
 {
     do {
-        const Binding *binding = &bindings[LOAD_RELAXED(&method->binding)];
+        const Binding *binding = binding_at(LOAD_ACQUIRE(&method->binding));
         VmNative builtin = LOAD_RELAXED(&binding->builtin);
         if (builtin) {
             HANDLE_SCOPE(self);

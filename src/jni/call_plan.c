@@ -24,11 +24,22 @@ typedef struct {
     JavaType type;
 } Move;
 
+/* The memory lasts as long as the method, and is in no snapshot. */
+static void *allocate_for(const Method *method, size_t size)
+{
+    const Class *owner = method->owner;
+    return owner->flags & CLASS_UNLOADABLE ? loader_alloc(owner->loader, size) : xcalloc(1, size);
+}
+
 #if IBRIK_JIT
 
 typedef struct {
     uint16_t integers, floats, stacked;
 } Layout;
+
+static void layout_begin(UNUSED Layout *layout, UNUSED const Method *method)
+{
+}
 
 static uint16_t layout_add(Layout *layout, JavaType type)
 {
@@ -60,8 +71,14 @@ static jvalue layout_call(const Layout *layout, void *function, uint64_t *words,
 
 typedef struct {
     ffi_cif interface;
-    VECTOR(ffi_type *) types;
+    ffi_type **types;
+    uint16_t count;
 } Layout;
+
+static void layout_begin(Layout *layout, const Method *method)
+{
+    layout->types = allocate_for(method, (FIXED_WORDS + method->argument_slots) * sizeof(void *));
+}
 
 static ffi_type *ffi_type_of(JavaType type)
 {
@@ -77,21 +94,21 @@ static ffi_type *ffi_type_of(JavaType type)
 
 static uint16_t layout_add(Layout *layout, JavaType type)
 {
-    VECTOR_PUSH(&layout->types, ffi_type_of(type));
-    return (uint16_t)(layout->types.count - 1);
+    layout->types[layout->count] = ffi_type_of(type);
+    return layout->count++;
 }
 
 static void layout_finish(Layout *layout, JavaType result)
 {
-    CHECK(ffi_prep_cif(&layout->interface, FFI_DEFAULT_ABI, layout->types.count,
-                       ffi_type_of(result), layout->types.items) == FFI_OK);
+    CHECK(ffi_prep_cif(&layout->interface, FFI_DEFAULT_ABI, layout->count, ffi_type_of(result),
+                       layout->types) == FFI_OK);
 }
 
 static jvalue layout_call(const Layout *layout, void *function, uint64_t *words,
                           UNUSED JavaType result)
 {
     void *addresses[MAX_WORDS];
-    for (uint32_t i = 0; i < layout->types.count; i++)
+    for (uint32_t i = 0; i < layout->count; i++)
         addresses[i] = &words[i];
     jvalue value = {.j = 0};
     ffi_call((ffi_cif *)&layout->interface, FFI_FN(function), &value, addresses);
@@ -109,7 +126,8 @@ struct CallPlan {
 
 CallPlan *call_plan_new(const Method *method)
 {
-    CallPlan *plan = xcalloc(1, sizeof *plan + method->argument_slots * sizeof(Move));
+    CallPlan *plan = allocate_for(method, sizeof *plan + method->argument_slots * sizeof(Move));
+    layout_begin(&plan->layout, method);
     for (int word = 0; word < FIXED_WORDS; word++)
         layout_add(&plan->layout, TYPE_REFERENCE);
 

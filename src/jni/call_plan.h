@@ -7,7 +7,7 @@
 
 typedef struct CallPlan CallPlan;
 
-/* The plan is in memory from malloc. */
+/* The plan lasts as long as the method's class. */
 CallPlan *call_plan_new(const Method *method);
 
 /* Calls `function`, with the thread SAFE for just that long. `target` is the receiver or the class,

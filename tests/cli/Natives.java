@@ -5,6 +5,7 @@ import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntUnaryOperator;
@@ -29,6 +30,8 @@ public class Natives {
 
     private static native void greet(Class<?> greeter);
 
+    private static native void registerAll(Class<?> owner, int count);
+
     private synchronized native double mix(
             byte a, long b, int[] c, float d, char e, double f, String g, long h, boolean i);
 
@@ -40,8 +43,20 @@ public class Natives {
             case "atomics" -> updateTruncatedFile();
             case "newest" -> useNewestFunctions();
             case "corners" -> visitCorners();
+            case "rebind" -> bindShortLivedClasses();
             default -> throw new IllegalArgumentException(args[0]);
         }
+    }
+
+    /** More methods in all than can be bound at one time in permanent classes. */
+    private static void bindShortLivedClasses() throws Exception {
+        byte[] bytes = Files.readAllBytes(Path.of("Many.class"));
+        Class<?> many = null;
+        for (int i = 0; i < 1100; i++) {
+            many = MethodHandles.lookup().defineHiddenClass(bytes, true).lookupClass();
+            registerAll(many, 1000);
+        }
+        System.out.println(many.getDeclaredMethod("n999").invoke(null));
     }
 
     /** Its initializer waits for another thread that calls it from C. */

@@ -1,5 +1,6 @@
 /* The native methods of Natives.java. */
 #include <jni.h>
+#include <stdio.h>
 
 JNIEXPORT jint Java_Natives_recurse(JNIEnv *env, jclass cls, jint depth)
 {
@@ -58,4 +59,21 @@ JNIEXPORT void Java_Natives_greet(JNIEnv *env, jclass cls, jclass greeter)
     if (!greet)
         greet = (*env)->GetStaticMethodID(env, greeter, "greet", "()V");
     (*env)->CallStaticVoidMethod(env, greeter, greet);
+}
+
+static jint answer(JNIEnv *env, jclass cls)
+{
+    (void)env;
+    (void)cls;
+    return 42;
+}
+
+JNIEXPORT void Java_Natives_registerAll(JNIEnv *env, jclass cls, jclass owner, jint count)
+{
+    (void)cls;
+    for (jint i = 0; i < count && !(*env)->ExceptionCheck(env); i++) {
+        char name[16];
+        snprintf(name, sizeof name, "n%d", i);
+        (*env)->RegisterNatives(env, owner, &(JNINativeMethod){name, "()I", (void *)answer}, 1);
+    }
 }

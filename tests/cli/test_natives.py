@@ -7,7 +7,7 @@ import subprocess
 import unittest
 from pathlib import Path
 
-from support import HOTSPOT, JDK, RELEASE, VmTest
+from support import HOTSPOT, JDK, RELEASE, VmTest, javac
 
 HERE = Path(__file__).parent
 MODES = ("-Xint", "-Xmixed", "-XX:+CompileEarly")
@@ -33,6 +33,11 @@ class Natives(VmTest):
         expected = self.java("Natives", "corners", vm=HOTSPOT).stdout.strip()
         self.assertIn("int[1][]", expected)
         self.assert_prints(self.java("Natives", "corners"), expected)
+
+    def test_bindings_go_with_their_class(self) -> None:
+        methods = "".join(f"static native int n{i}();" for i in range(1000))
+        javac(self.write("Many.java", f"class Many {{ {methods} }}".encode()))
+        self.assert_prints(self.java("Natives", "rebind"), "42")
 
     def test_an_atomic_update_of_a_truncated_file_throws_at_once(self) -> None:
         for mode in MODES:

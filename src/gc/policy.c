@@ -25,6 +25,7 @@ enum {
     STRESS_PERIOD_MINIMUM = 16,
     STRESS_PERIOD_MAXIMUM = 20000,
     STRESS_FULL_PERIOD = 32,
+    STRESS_CHECKED_COUNT = 2048,
 };
 
 typedef struct {
@@ -144,12 +145,13 @@ static void log_collection(CollectionKind kind, const char *cause, size_t used_b
              heap_committed() / MB, (double)(totals->last_end - totals->last_start) / 1e6);
 }
 
-/* Under stress a big heap is checked less often, or the time would go as the square of its size.
- * An odd period meets the full collections too. */
+/* Under stress, checks thin out as the heap and the run grow, or the time would go as their
+ * product. An odd period meets the full collections too. */
 static bool is_check_due(void)
 {
-    uint64_t period = options.stress_gc ? heap_used() / STRESS_CHECKED_SIZE * 2 + 1 : 1;
-    return options.verify_heap && collection_count() % period == 0;
+    uint64_t count = collection_count();
+    uint64_t period = (heap_used() / STRESS_CHECKED_SIZE + 1) * (count / STRESS_CHECKED_COUNT + 1);
+    return options.verify_heap && (!options.stress_gc || count % (2 * period - 1) == 0);
 }
 
 void policy_collect(Effort effort, const char *cause)

@@ -45,10 +45,9 @@ Node *compilation_method(Compilation *compilation, Method *method)
     return graph_floating(&compilation->graph, IR_METADATA, KIND_META, slot);
 }
 
-Node *compilation_counter(Compilation *compilation, uint32_t *counter)
+Node *compilation_counter(Compilation *compilation)
 {
-    uint32_t slot =
-        slot_for(compilation, counter, (TableSlot){.kind = SLOT_COUNTER, .counter = counter});
+    uint32_t slot = slot_for(compilation, &compilation->counter, (TableSlot){.kind = SLOT_COUNTER});
     return graph_floating(&compilation->graph, IR_METADATA, KIND_META, slot);
 }
 

@@ -73,8 +73,10 @@ struct Compilation {
     uint32_t id;            /* counts from 1 */
     uint32_t redefinitions; /* how many there had been when it began */
     Effort effort;          /* the parser makes it thorough if being quick lost nothing */
-    float work_per_count;   /* of quick code: the nodes that run, as a share of all nodes */
-    uint32_t *counter;      /* of quick code */
+    float work_per_count;   /* the nodes that run, as a share of all; zero if it has no counter */
+    uint32_t *counter;      /* which starts its Survey, if it has probes */
+    VECTOR(uint32_t) probe_keys;
+    uint32_t probes_size;
     Graph graph;
     VECTOR(TableSlot) slots;
     PointerMap slot_numbers; /* from what a slot holds, objects apart, to its index plus one */
@@ -96,7 +98,7 @@ struct Compilation {
 /* Constants, which have their slots. */
 Node *compilation_class(Compilation *compilation, Class *cls);
 Node *compilation_method(Compilation *compilation, Method *method);
-Node *compilation_counter(Compilation *compilation, uint32_t *counter);
+Node *compilation_counter(Compilation *compilation);
 /* The caller is RUNNING. */
 Node *compilation_object(Compilation *compilation, Ref object);
 /* The slot of a Helper or a Leaf. */

@@ -172,6 +172,7 @@ static void serve_requests(Thread *self, UNUSED void *argument)
 {
     for (;;) {
         int64_t deadline_ns = read_counters_if_due();
+        installed_reclaim(self);
         uint32_t seen = LOAD_ACQUIRE(&requested);
         Request request = take_hottest();
         if (is_waited_for()) {
@@ -187,7 +188,6 @@ static void serve_requests(Thread *self, UNUSED void *argument)
         int64_t start_ns = clock_monotonic_ns();
         compile(self, request.method, request.loop_bci);
         FETCH_ADD(&compile_ns, clock_monotonic_ns() - start_ns);
-        installed_reclaim(self);
     }
 }
 
@@ -334,7 +334,7 @@ uint32_t jit_loop_is_hot(Thread *self, Method *method, uint32_t bci, uint32_t tu
 static bool is_about_whole_loop(DeoptReason reason)
 {
     return reason == REASON_LOOP_PREDICATE || reason == REASON_LOOP_RANGE ||
-           reason == REASON_LOOP_LIMIT;
+           reason == REASON_LOOP_LIMIT || reason == REASON_FAULT;
 }
 
 static uint16_t *recompilations_of(const Installed *installed)
@@ -383,9 +383,12 @@ void jit_deoptimized(uint32_t id, Method *method, uint32_t bci, DeoptReason reas
 {
     if (reason == REASON_STRESS && options.print_compilation)
         print_deoptimization(id, method, bci, reason);
-    if (reason == REASON_INVALIDATED || reason == REASON_FAULT || reason == REASON_STRESS)
+    if (reason == REASON_INVALIDATED || reason == REASON_STRESS)
         return;
     MUTEX_GUARD(&compiler_lock);
+    /* New code helps only once: it has no vector loop, whose fault may start the loop afresh. */
+    if (reason == REASON_FAULT && history_failures_at(method, bci) >> reason & 1)
+        return;
     history_add_failure(method, bci, reason);
     Installed *installed = installed_with_id(id);
     if (!installed || installed->withdrawn || *recompilations_of(installed) >= MAX_RECOMPILATIONS)

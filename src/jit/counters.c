@@ -1,9 +1,8 @@
 #include "jit/counters.h"
 
-enum { COUNTERS_PER_CHUNK = 1024 };
+#include "jit/surveys.h"
 
-/* Nodes that must have run, for each node of the graph, to repay a thorough compilation. */
-#define WORK_PER_NODE 10000.0f
+enum { COUNTERS_PER_CHUNK = 1024 };
 
 typedef struct {
     const uint32_t *counter;
@@ -15,16 +14,25 @@ static VECTOR(Watch) watches;
 static uint32_t *chunk;
 static uint32_t chunk_used = COUNTERS_PER_CHUNK;
 
-uint32_t *counters_get(Compilation *compilation)
+static uint32_t *new_counter(void)
 {
-    if (compilation->counter)
-        return compilation->counter;
     MUTEX_GUARD(&compiler_lock);
     if (chunk_used == COUNTERS_PER_CHUNK) {
         chunk = meta_alloc(COUNTERS_PER_CHUNK * sizeof *chunk);
         chunk_used = 0;
     }
-    return compilation->counter = &chunk[chunk_used++];
+    return &chunk[chunk_used++];
+}
+
+void counters_provide(Compilation *compilation)
+{
+    if (compilation->work_per_count == 0)
+        return;
+    compilation->counter =
+        compilation->probe_keys.count > 0 ? &survey_new(compilation)->count : new_counter();
+    VECTOR_FOR_EACH(slot, &compilation->slots)
+        if (slot->kind == SLOT_COUNTER)
+            slot->counter = compilation->counter;
 }
 
 void counters_watch(const Compilation *compilation)
@@ -45,14 +53,19 @@ bool counters_read(void (*found)(Method *method))
     bool moved = false;
     for (uint32_t i = watches.count; i-- > 0;) {
         Watch *watch = &watches.items[i];
-        uint32_t count = LOAD_RELAXED(watch->counter);
-        moved |= count != watch->last_count;
-        watch->last_count = count;
-        const Installed *installed = installed_with_id(watch->id);
-        if (installed && count <= watch->enough)
-            continue;
-        if (installed && !installed->invalid)
-            found(installed->method);
+        Installed *installed = installed_with_id(watch->id);
+        /* The counter of invalid code may have been unloaded. */
+        if (installed && !installed->invalid) {
+            uint32_t count = LOAD_RELAXED(watch->counter);
+            moved |= count != watch->last_count;
+            watch->last_count = count;
+            if (count <= watch->enough)
+                continue;
+            if (installed->loop_bci == NOT_A_LOOP)
+                found(installed->method);
+            else
+                installed_abandon(installed);
+        }
         Watch last = VECTOR_POP(&watches);
         *watch = last;
     }

@@ -16,6 +16,7 @@ typedef struct Failure {
 
 typedef struct {
     Failure *failures;
+    Meta32 surveys;          /* the newest */
     uint32_t published;      /* the id of its newest code that is not withdrawn, or zero */
     uint32_t code_size;      /* of its newest code, or zero */
     uint32_t saved_profile;  /* a digest of the one that this run has saved */

@@ -126,6 +126,12 @@ static void invalidate(Installed *installed)
     backend_invalidate(installed->code);
 }
 
+void installed_abandon(Installed *installed)
+{
+    invalidate(installed);
+    FETCH_ADD(&withdrawn_size, RECLAIM_SIZE);
+}
+
 static bool is_gone(uint32_t id)
 {
     return !installed_with_id(id) || installed_with_id(id)->invalid;

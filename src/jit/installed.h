@@ -38,6 +38,10 @@ Installed *installed_for(const Method *method, int32_t loop_bci);
 
 void installed_withdraw(Installed *installed);
 
+/* Invalidates code that is right, but poor. Its frames leave it after the next installed_reclaim.
+ */
+void installed_abandon(Installed *installed);
+
 /* For a code cache that is full: evicts half of the code, for installed_reclaim to free. Returns
  * false if there is none. */
 bool installed_make_room(void);

@@ -91,7 +91,7 @@ static CompiledMethod *install(Compilation *compilation, MachineCode *machine_co
         return NULL;
     }
     installed_publish(compilation, code);
-    if (compilation->effort == EFFORT_QUICK)
+    if (compilation->counter)
         counters_watch(compilation);
     return code;
 }

@@ -35,35 +35,76 @@ static void prune(Parser *p, Test kept, Node *a, Node *b, uint32_t kept_bci, uin
     jump_to(p, kept_bci, p->scope->count);
 }
 
+/* If only one value of the operand fails the guard, its state names that. So the result of an
+ * instanceof or the like need not be kept just for deoptimizing. */
+static void settle_operand(Parser *p, Test failing, Node *operand)
+{
+    Scope *scope = p->scope;
+    Facts facts = facts_after_test(p->graph, failing, operand, int_constant(p, 0));
+    if (facts.min == facts.max) {
+        scope->stack[scope->stack_count] = int_constant(p, (int32_t)facts.min);
+        scope->state_before = NULL;
+    }
+}
+
+/* One that has led to a wrong guess is out of date, and the interpreter has seen more since. */
+static const Finding *trusted_finding(const Parser *p, uint32_t bci)
+{
+    const Finding *finding = finding_in_context(p, bci, false);
+    bool is_one_sided = finding && (finding->branch.taken == 0 || finding->branch.not_taken == 0);
+    return is_one_sided && !may_speculate(p, REASON_UNREACHED) ? NULL : finding;
+}
+
+/* A count in a loop would keep it from being optimized. */
+static void fork_on(Parser *p, Instruction branch, Test test, Node *a, Node *b, float probability)
+{
+    const Scope *scope = p->scope;
+    uint32_t probe = scope->region->block->loop ? 0 : add_probe(p, branch.bci, false);
+    Block *otherwise = emit_branch(p, test, a, b, probability);
+    if (probe)
+        emit_count(p, probe + offsetof(BranchProbe, counts.taken));
+    jump_to(p, (uint32_t)branch.target, scope->count * probability);
+    p->block = otherwise;
+    if (probe)
+        emit_count(p, probe + offsetof(BranchProbe, counts.not_taken));
+    jump_to(p, branch.bci + branch.length, scope->count * (1 - probability));
+}
+
 /* `branch` is the current instruction, or the one after it that has been fused with it. */
 static void branch_on(Parser *p, Instruction branch, Test test, Node *a, Node *b)
 {
     Scope *scope = p->scope;
     uint32_t target = (uint32_t)branch.target, next = branch.bci + branch.length;
+    Node *operand = is_zero_test(scope->instruction.opcode) ? a : NULL;
+    Test jumps = test;
     test_simplify(p->graph, &test, &a, &b);
     a = refined(p, a);
     BranchProfile profile =
         scope->profiled ? observed_branch(scope->method, branch.bci) : (BranchProfile){0};
     float taken = (float)profile.taken, not_taken = (float)profile.not_taken;
     float total = taken + not_taken;
-    if (total > 0)
-        scope->count = total;
-
     Truth truth = test_decide(p->graph, test, a, b);
+    const Finding *finding = truth == TRUTH_UNKNOWN ? trusted_finding(p, branch.bci) : NULL;
+    if (finding) {
+        taken = (float)finding->branch.taken;
+        not_taken = (float)finding->branch.not_taken;
+        total = taken + not_taken;
+    } else if (total > 0) {
+        scope->count = total;
+    }
+
     if (truth != TRUTH_UNKNOWN) {
         jump_to(p, truth == TRUTH_ALWAYS ? target : next, scope->count);
     } else if (total >= compilation_evidence(p->compilation) && (taken == 0 || not_taken == 0) &&
                may_speculate(p, REASON_UNREACHED)) {
+        if (operand)
+            settle_operand(p, taken == 0 ? jumps : test_negated(jumps), operand);
         if (taken == 0)
             prune(p, test_negated(test), a, b, next, target);
         else
             prune(p, test, a, b, target, next);
     } else {
-        float probability = (taken + 0.5f) / (total + 1);
-        Block *otherwise = emit_branch(p, test, a, b, probability);
-        jump_to(p, target, scope->count * probability);
-        p->block = otherwise;
-        jump_to(p, next, scope->count * (1 - probability));
+        fork_on(p, branch, test, a, b, (taken + 0.5f) / (total + 1));
     }
 }
 

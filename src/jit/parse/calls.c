@@ -126,10 +126,12 @@ static Expectation expected_receivers(Parser *p, const Call *call, Class *declar
     const Scope *scope = p->scope;
     Expectation expected = {0};
     Class *only = class_is_interface(declared) ? meta_unpack(declared->implementor) : NULL;
+    const Finding *finding = finding_in_context(p, scope->instruction.bci, true);
     if (only && only != declared) {
         expect(p, &expected, call, declared, only, compilation_evidence(p->compilation));
-    } else if (scope->profiled && !call->through_handle) {
-        TypeProfile profile = observed_types(scope->method, scope->instruction.bci);
+    } else if (finding || (scope->profiled && !call->through_handle)) {
+        TypeProfile profile =
+            finding ? finding->types : observed_types(scope->method, scope->instruction.bci);
         expected.total = expected.others = (float)(profile.others - profile.favourite_count);
         expect(p, &expected, call, declared, profile.favourite, (float)profile.favourite_count);
         for (uint32_t i = 0; i < PROFILED_TYPES; i++)
@@ -165,6 +167,17 @@ static bool is_worth_a_test(Parser *p, const Call *call, Receiver receiver, floa
     return share >= WORTHWHILE_SHARE && (receiver.target->intrinsic || should_inline(p, &selected));
 }
 
+/* New code gains nothing from a class that was known to be frequent already. */
+static void watch_for_other_receivers(Parser *p, Node *object, const Expectation *expected)
+{
+    Class *frequent[2] = {0};
+    for (uint32_t i = 0; i < MIN(expected->count, COUNT_OF(frequent)); i++) {
+        if (expected->receivers[i].count >= WORTHWHILE_SHARE * expected->total)
+            frequent[i] = expected->receivers[i].cls;
+    }
+    emit_receiver_probe(p, object, frequent);
+}
+
 static void call_by_profile(Parser *p, Call *call, Class *declared)
 {
     Expectation expected = expected_receivers(p, call, declared);
@@ -172,6 +185,8 @@ static void call_by_profile(Parser *p, Call *call, Class *declared)
     bool is_closed = expected.others == 0 && has_enough_evidence(p, &expected) &&
                      may_speculate(p, REASON_TYPE_PROFILE);
     Node *object = call->arguments[0];
+    if (!is_closed)
+        watch_for_other_receivers(p, object, &expected);
     float remaining = expected.total + 1;
     for (uint32_t i = 0; i < expected.count; i++) {
         Receiver receiver = expected.receivers[i];

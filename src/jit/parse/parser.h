@@ -21,6 +21,7 @@ typedef struct {
 typedef VECTOR(Path) Paths;
 
 typedef struct Arrival Arrival;
+typedef struct View View;
 
 typedef struct {
     Arrival *arrivals; /* the jumps that wait for it to be parsed */
@@ -52,6 +53,9 @@ typedef struct Scope {
     float count; /* how often the interpreter came here */
     float scale; /* from a count to runs for each entry of the whole compilation */
 
+    uint32_t way;      /* a hash of the calls that lead here */
+    const View *views; /* the outermost first */
+
     Paths returns, throws; /* out of an inlined method */
 } Scope;
 
@@ -65,6 +69,7 @@ typedef struct {
     Block *block;
     Scope *scope;
     PointerMap flows;                 /* by Method */
+    PointerMap findings;              /* by Method */
     PointerMap aliases;               /* by Field */
     PointerMap trust;                 /* by Field: see field_is_trusted */
     PointerMap type_classes;          /* by a descriptor's address: its Class, or NULL */
@@ -199,9 +204,24 @@ void leave_method(Parser *p);
 
 /* ---- Counts (counting.c) ---- */
 
-void emit_count(Parser *p);
+/* Offsets are from the code's counter, which starts its survey. */
+Address counter_address(Parser *p, size_t offset);
+/* Only quick code counts. */
+void emit_count(Parser *p, size_t offset);
 /* Weighs the counts in the analyzed graph, or removes them if nothing was held back. */
 void settle_counts(Parser *p);
+
+/* ---- Profiles of inlined instructions (contexts.c) ---- */
+
+/* Of a scope that has just been made. */
+void open_context(Parser *p);
+/* What has been seen at that instruction, through the longest chain of these calls; or NULL. */
+const Finding *finding_in_context(const Parser *p, uint32_t bci, bool is_of_receivers);
+/* Returns the probe's offset, or zero if the instruction is not worth one. */
+uint32_t add_probe(Parser *p, uint32_t bci, bool is_of_receivers);
+/* Before a call that may be dispatched. The classes, which may be NULL, are known to be frequent.
+ */
+void emit_receiver_probe(Parser *p, Node *receiver, Class *const known[2]);
 
 /* ---- Branches (branches.c) ---- */
 

@@ -164,7 +164,7 @@ static void open_loop(Parser *p, RegionEntry *entry, const FlowBlock *block)
     entry->values = arena_copy(p->arena, scope->values, values_size(scope));
     append(p, node_new(p->graph, IR_POLL, KIND_VOID, 0))->state = state_at(p, block->start);
     if (!scope->caller && block->loop_depth == 0)
-        emit_count(p);
+        emit_count(p, 0);
     if (scope->profiled && block->back_branch)
         scope->count += (float)observed_branch(scope->method, block->back_branch - 1).taken;
 }
@@ -311,6 +311,7 @@ static void open_scope(Parser *p, Scope *scope, const Flow *flow, float frequenc
     scope->count = scope->profiled ? (float)MAX(observed_invocations(method), 1) : 1;
     scope->scale = frequency / scope->count;
     p->scope = scope;
+    open_context(p);
     compilation_method(p->compilation, method);
     witness_parsed(p->compilation, method);
 }
@@ -414,7 +415,7 @@ void parse(Compilation *compilation)
         read_interpreted_frame(p, (uint32_t)compilation->loop_bci);
     } else {
         read_parameters(p);
-        emit_count(p);
+        emit_count(p, 0);
         enter_method(p);
     }
     parse_regions(p);

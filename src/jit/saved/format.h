@@ -3,7 +3,8 @@
  *     Version | recipe | Place[] | SiteIndex[] | machine code | descriptions
  *
  * The recipe is in unsigned LEB128 numbers: the questions (witness.h), each with its answer and up
- * to an ASK_NO_MORE; what each slot holds; and the dependencies.
+ * to an ASK_NO_MORE; what each slot holds, the counter's being the keys of its probes; and the
+ * dependencies.
  *
  *   class   number * 2 + whether it is an array; if so, its dimensions. Classes are numbered as
  *           they first occur, the method's own being zero, and then their 8-byte key follows.

@@ -7,9 +7,12 @@
 #include "jit/saved/class_index.h"
 #include "jit/saved/saved.h"
 #include "model/code_upcalls.h"
+#include "model/vm.h"
 
 enum {
-    MAX_COUNT = 1 << 28,     /* so that sums do not wrap */
+    MAX_COUNT = 1 << 28, /* so that sums do not wrap */
+    FINDINGS_BCI = UINT16_MAX,
+    MAX_SAVED_FINDINGS = 100,
     OWN_PROFILE_CALLS = 200, /* after which the JDK's training has nothing to add */
 };
 
@@ -17,13 +20,15 @@ typedef enum {
     FACT_INVOCATIONS, /* at bci 0 */
     FACT_FAILURES,    /* the count has a bit for each DeoptReason */
     FACT_HANDLER,
-    FACT_BRANCH, /* the count is of jumps, and the detail of the rest */
-    FACT_CASE,   /* the detail is its index plus one */
-    FACT_TYPE,   /* the detail is the key of a class, or of the one at an array's bottom */
-    FACT_OTHERS, /* the detail says whether null was seen */
+    FACT_BRANCH,  /* the count is of jumps, and the detail of the rest */
+    FACT_CASE,    /* the detail is its index plus one */
+    FACT_TYPE,    /* the detail is the key of a class, or of the one at an array's bottom */
+    FACT_OTHERS,  /* the detail says whether null was seen */
+    FACT_FINDING, /* the detail is its key; the facts that follow it are what was found */
 } FactKind;
 
-/* A saved profile is an array of these, in rising order of bci, kind and, for cases, detail. */
+/* A saved profile is an array of these, in rising order of bci, kind and, for cases, detail.
+ * Findings come last, as if at a bci that no method has. */
 typedef struct {
     uint16_t bci;
     uint8_t kind;
@@ -131,19 +136,37 @@ static Class *class_of_fact(const Method *method, const Fact *fact)
     return cls;
 }
 
+static void add_saved_type(TypeProfile *sum, const Method *method, const Fact *fact)
+{
+    add_type(sum, fact->kind == FACT_TYPE ? class_of_fact(method, fact) : NULL, fact->count);
+    sum->saw_null |= fact->kind == FACT_OTHERS && fact->detail;
+}
+
 TypeProfile observed_types(Method *method, uint32_t bci)
 {
     TypeProfile live = profile_types(method, bci);
     TypeProfile sum = {.others = live.others - live.favourite_count, .saw_null = live.saw_null};
     FactRange facts = facts_from(method, (Fact){(uint16_t)bci, .kind = FACT_TYPE});
-    for (const Fact *fact = facts.first; fact != facts.end && fact->bci == bci; fact++) {
-        add_type(&sum, fact->kind == FACT_TYPE ? class_of_fact(method, fact) : NULL, fact->count);
-        sum.saw_null |= fact->kind == FACT_OTHERS && fact->detail;
-    }
+    for (const Fact *fact = facts.first; fact != facts.end && fact->bci == bci; fact++)
+        add_saved_type(&sum, method, fact);
     for (uint32_t i = 0; i < PROFILED_TYPES; i++)
         add_type(&sum, live.classes[i], live.counts[i]);
     add_type(&sum, live.favourite, live.favourite_count);
     return sum;
+}
+
+void observed_findings(const Method *method, Arena *arena, Findings *findings)
+{
+    survey_list_findings(method, arena, findings);
+    FactRange facts = facts_from(method, (Fact){.bci = FINDINGS_BCI});
+    for (const Fact *fact = facts.first; fact != facts.end; fact++) {
+        if (fact->kind == FACT_FINDING)
+            VECTOR_PUSH_IN(arena, findings, (Finding){.key = (uint32_t)fact->detail});
+        else if (fact->kind == FACT_BRANCH)
+            VECTOR_LAST(findings).branch = (BranchProfile){fact->count, (uint32_t)fact->detail};
+        else
+            add_saved_type(&VECTOR_LAST(findings).types, method, fact);
+    }
 }
 
 /* ---- Saving ---- */
@@ -164,9 +187,13 @@ static void add_class(FactList *facts, uint32_t bci, const Class *cls, uint32_t 
     VECTOR_LAST(facts).dimensions = (uint8_t)(cls->element ? strspn(cls->name, "[") : 0);
 }
 
-static void add_types(FactList *facts, Method *method, uint32_t bci)
+static void add_branch(FactList *facts, uint32_t bci, BranchProfile branch)
 {
-    TypeProfile types = observed_types(method, bci);
+    add_fact(facts, bci, FACT_BRANCH, branch.taken, MIN(branch.not_taken, MAX_COUNT));
+}
+
+static void add_types(FactList *facts, uint32_t bci, TypeProfile types)
+{
     for (uint32_t i = 0; i < PROFILED_TYPES; i++)
         add_class(facts, bci, types.classes[i], types.counts[i]);
     add_class(facts, bci, types.favourite, types.favourite_count);
@@ -181,11 +208,10 @@ static void add_instruction(FactList *facts, Method *method, const Instruction *
             add_fact(facts, at->bci, FACT_CASE,
                      observed_switch_case(method, at->bci, (int32_t)i - 1), i);
     } else if (opcode_has(opcode, OP_BRANCHES)) {
-        BranchProfile branch = observed_branch(method, at->bci);
-        add_fact(facts, at->bci, FACT_BRANCH, branch.taken, MIN(branch.not_taken, MAX_COUNT));
+        add_branch(facts, at->bci, observed_branch(method, at->bci));
     } else if (opcode == OP_invokevirtual || opcode == OP_invokeinterface ||
                opcode == OP_checkcast || opcode == OP_instanceof) {
-        add_types(facts, method, at->bci);
+        add_types(facts, at->bci, observed_types(method, at->bci));
     }
 }
 
@@ -208,6 +234,25 @@ static void add_failures(FactList *facts, const Method *method)
             VECTOR_PUSH(facts, *fact);
 }
 
+/* What the JDK's training finds in a context says too little about an application. */
+static void add_findings(FactList *facts, const Method *method)
+{
+    SCRATCH_ARENA(arena);
+    Findings findings = {0};
+    if (options.prepare != PREPARE_JDK)
+        observed_findings(method, &arena, &findings);
+    for (uint32_t i = 0; i < MIN(findings.count, MAX_SAVED_FINDINGS); i++) {
+        const Finding *finding = &findings.items[i], *newest = findings.items;
+        while (newest->key != finding->key)
+            newest++;
+        if (newest != finding)
+            continue;
+        add_fact(facts, FINDINGS_BCI, FACT_FINDING, 1, finding->key);
+        add_branch(facts, FINDINGS_BCI, finding->branch);
+        add_types(facts, FINDINGS_BCI, finding->types);
+    }
+}
+
 static FactList list_facts(Method *method)
 {
     const ClassImage *image = method->owner->image;
@@ -225,6 +270,7 @@ static FactList list_facts(Method *method)
     }
     if (facts.count > 0)
         qsort(facts.items, facts.count, sizeof(Fact), compare_facts);
+    add_findings(&facts, method);
     return facts;
 }
 

@@ -6,14 +6,16 @@
  */
 #pragma once
 
-#include "interp/profile.h"
-#include "jit/graph.h"
+#include "jit/surveys.h"
 
 uint64_t observed_invocations(const Method *method);
 BranchProfile observed_branch(Method *method, uint32_t bci);
 uint32_t observed_switch_case(Method *method, uint32_t bci, int32_t index);
 TypeProfile observed_types(Method *method, uint32_t bci);
 bool observed_handler_entered(Method *method, uint32_t bci);
+
+/* Appends what the probes of the method's code have found; the first with a key is the newest. */
+void observed_findings(const Method *method, Arena *arena, Findings *findings);
 
 /* Whether that speculation failed in an earlier run. It may be asked while SAFE. */
 bool observed_earlier_failure(const Method *method, uint32_t bci, DeoptReason reason);

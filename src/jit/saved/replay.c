@@ -11,6 +11,7 @@
 #include "jit/dependencies.h"
 #include "jit/saved/class_index.h"
 #include "jit/saved/format.h"
+#include "jit/surveys.h"
 #include "link/access.h"
 #include "link/loading.h"
 #include "link/state.h"
@@ -369,6 +370,10 @@ MAY_GC static bool take_slot(Replay *r, TableSlot *slot)
                (class_key(slot->method->owner) || refuse(r, "a class has been redefined"));
     case SLOT_OBJECT:
         return take_object_slot(r, slot);
+    case SLOT_COUNTER:
+        for (uint32_t count = take(r); count > 0; count--)
+            survey_add_probe(r->compilation, take(r));
+        return true;
     default:
         return true;
     }
@@ -406,9 +411,8 @@ MAY_GC static bool follow_recipe(Replay *r)
 MAY_GC static bool furnish_slots(Replay *r)
 {
     Compilation *compilation = r->compilation;
+    counters_provide(compilation);
     VECTOR_FOR_EACH(slot, &compilation->slots) {
-        if (slot->kind == SLOT_COUNTER && compilation->effort == EFFORT_QUICK)
-            slot->counter = counters_get(compilation);
         if (slot->kind == SLOT_OBJECT && slot->needs_cell && !slot->cell &&
             !(slot->cell = cell_new(r->self, compilation->method->owner, slot->object)))
             return false;

@@ -193,6 +193,15 @@ static ObjectForm form_of(Writer *w, const TableSlot *slot)
     return OBJECT_EMBEDDED;
 }
 
+static void put_probes(Writer *w)
+{
+    const Compilation *compilation = w->compilation;
+    uint32_t count = compilation->counter ? compilation->probe_keys.count : 0;
+    put(w, count);
+    for (uint32_t i = 0; i < count; i++)
+        put(w, compilation->probe_keys.items[i]);
+}
+
 /* A function is needed only at its places. */
 static void put_slot(Writer *w, const TableSlot *slot)
 {
@@ -203,6 +212,8 @@ static void put_slot(Writer *w, const TableSlot *slot)
         put_method(w, slot->method);
     else if (slot->kind == SLOT_OBJECT)
         put(w, form_of(w, slot));
+    else if (slot->kind == SLOT_COUNTER)
+        put_probes(w);
     if (slot->kind == SLOT_METHOD && !class_key(slot->method->owner))
         spoil(w, "uses a class that has been redefined");
 }

@@ -28,7 +28,7 @@ static Node *input_of(Node *node, uint32_t index)
     return node_resolved(node->inputs[index]);
 }
 
-static Node *float_constant(Graph *graph, Kind kind, double value)
+Node *graph_float(Graph *graph, Kind kind, double value)
 {
     Slot slot = kind == KIND_F32 ? slot_of_float((float)value) : slot_of_double(value);
     return graph_constant(graph, kind, slot.j);
@@ -281,23 +281,23 @@ static Node *fold_float(Graph *graph, Node *node)
         int exponent;
         bool has_exact_inverse = frexp(y, &exponent) == 0.5 && abs(exponent) < 100;
         if (node->op == IR_DIV && has_exact_inverse)
-            return become(graph, node, IR_MUL, a, float_constant(graph, node->kind, 1 / y));
+            return become(graph, node, IR_MUL, a, graph_float(graph, node->kind, 1 / y));
         return node;
     }
     double x = constant_as_double(a);
     switch (node->op) {
     case IR_ADD:
-        return float_constant(graph, node->kind, x + y);
+        return graph_float(graph, node->kind, x + y);
     case IR_SUB:
-        return float_constant(graph, node->kind, x - y);
+        return graph_float(graph, node->kind, x - y);
     case IR_MUL:
-        return float_constant(graph, node->kind, x * y);
+        return graph_float(graph, node->kind, x * y);
     case IR_DIV:
-        return float_constant(graph, node->kind, x / y);
+        return graph_float(graph, node->kind, x / y);
     case IR_NEG:
-        return float_constant(graph, node->kind, -x);
+        return graph_float(graph, node->kind, -x);
     case IR_ABS:
-        return float_constant(graph, node->kind, fabs(x));
+        return graph_float(graph, node->kind, fabs(x));
     default:
         return node;
     }
@@ -310,12 +310,12 @@ static Node *fold_conversion(Graph *graph, Node *node)
     if (node_is_known(a)) {
         int64_t value = a->facts.min;
         if (kind == KIND_F32)
-            return float_constant(graph, kind, (float)value);
-        return kind == KIND_F64 ? float_constant(graph, kind, (double)value)
+            return graph_float(graph, kind, (float)value);
+        return kind == KIND_F64 ? graph_float(graph, kind, (double)value)
                                 : graph_constant(graph, kind, value);
     }
     if (a->op == IR_CONSTANT && kind_is_float(kind))
-        return float_constant(graph, kind, constant_as_double(a));
+        return graph_float(graph, kind, constant_as_double(a));
     if (a->op == IR_CONSTANT && fabs(constant_as_double(a)) <= INT32_MAX)
         return graph_constant(graph, kind, (int64_t)constant_as_double(a));
     bool undoes_widening = kind == KIND_I32 && a->kind == KIND_I64 && a->op == IR_CONVERT &&

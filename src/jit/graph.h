@@ -403,6 +403,9 @@ void block_set_dominator(Block *block, Block *dominator);
  * ask test_decide. The inputs are resolved. */
 Node *node_fold(Graph *graph, Node *node);
 
+/* A constant of KIND_F32 or KIND_F64. */
+Node *graph_float(Graph *graph, Kind kind, double value);
+
 /* Swaps the operands of a commutative operation or a comparison if only the first floats. */
 void node_put_constant_last(Node *node);
 

@@ -67,6 +67,8 @@ enum { COPY_SOURCE = 0, COPY_TARGET = 2, COPY_COUNT = 4, COPY_INPUT_COUNT };
     X(FLOOR,         IR_PURE) \
     X(CEIL,          IR_PURE) \
     X(RINT,          IR_PURE) \
+    X(MIN,           IR_PURE)   /* as Math's: NaN wins, and -0.0 is below 0.0 */ \
+    X(MAX,           IR_PURE) \
     X(FMA,           IR_PURE)   /* (a, b, c): a * b + c */ \
     X(CONVERT,       IR_PURE)   /* from the input's kind, as i2l, d2i and the rest do */ \
     X(TO_BYTE,       IR_PURE)   /* i2b */ \
@@ -86,7 +88,7 @@ enum { COPY_SOURCE = 0, COPY_TARGET = 2, COPY_COUNT = 4, COPY_INPUT_COUNT };
     X(COMPARE_EXCHANGE, IR_ACTS) /* likewise, but gives the old value */ \
     X(FENCE,         IR_ACTS)   /* of `memory.order` */ \
     X(SPIN_WAIT,     IR_ACTS) \
-    X(COPY,          IR_ACTS)   /* as System.arraycopy, in bounds, of primitives of `memory.type` */ \
+    X(COPY,          IR_ACTS)   /* as System.arraycopy, in bounds, of `memory.type`; it marks no card */ \
     X(KEEP_ALIVE,    IR_EFFECT) /* (object): reachable until here */ \
     \
     /* Vectors, whose lanes are of the node's `lane` type. None is numbered or moved, so that no \
@@ -94,7 +96,9 @@ enum { COPY_SOURCE = 0, COPY_TARGET = 2, COPY_COUNT = 4, COPY_INPUT_COUNT };
     X(BROADCAST,     0)         /* (scalar): in every lane */ \
     X(LANE_NUMBERS,  0)         /* 0, 1, 2 and so on */ \
     X(LANEWISE,      0)         /* (a, b if any): `lane_op`; a shift does not mask its counts, and a \
-                                   SELECT gives a if `test` holds of a and b, or else b */ \
+                                   SELECT gives a if `test` holds of a and b, or else b; so do \
+                                   MIN and MAX; a CONVERT to an int gives MIN if out of range */ \
+    X(LANE_TEST,     0)         /* (a, b): all ones where `test` holds: EQ, GT, or of floats GE */ \
     X(REDUCE,        0)         /* (vector): the scalar that `lane_op` makes of all its lanes */ \
     X(VECTOR_LOAD,   IR_READS)  /* as LOAD, of consecutive elements */ \
     X(VECTOR_STORE,  IR_WRITES | IR_EFFECT) /* likewise; a wider lane's upper bits are zero */ \

@@ -117,7 +117,7 @@ static void print_node(Text *out, const Graph *graph, const Node *node)
     if (node->kind != KIND_VOID)
         text_printf(out, "v%u %s = ", node->id, kind_name(node->kind));
     text_append(out, operation_name(node->op));
-    if (node_has(node, IR_TESTS))
+    if (node_has(node, IR_TESTS) || node->op == IR_LANE_TEST)
         text_printf(out, " %s", test_name(node->test));
     for (uint32_t i = 0; i < node->input_count; i++)
         print_value(out, graph, node->inputs[i]);

@@ -153,6 +153,12 @@
     X(longReverseBytes, "java/lang/Long", "reverseBytes", "(J)J") \
     X(minInt,          "java/lang/Math", "min", "(II)I") \
     X(maxInt,          "java/lang/Math", "max", "(II)I") \
+    X(minFloat, "java/lang/Math", "min", "(FF)F") \
+    X(maxFloat, "java/lang/Math", "max", "(FF)F") \
+    X(minDouble, "java/lang/Math", "min", "(DD)D") \
+    X(maxDouble, "java/lang/Math", "max", "(DD)D") \
+    X(roundFloat, "java/lang/Math", "round", "(F)I") \
+    X(roundDouble, "java/lang/Math", "round", "(D)J") \
     X(absDouble,       "java/lang/Math", "abs", "(D)D") \
     X(absFloat,        "java/lang/Math", "abs", "(F)F") \
     X(multiplyHigh,    "java/lang/Math", "multiplyHigh", "(JJ)J") \
@@ -179,6 +185,8 @@
     X(crc32Direct,     "java/util/zip/CRC32", "updateByteBuffer0", "(IJII)I") \
     X(crc32cBytes,     "java/util/zip/CRC32C", "updateBytes", "(I[BII)I") \
     X(crc32cDirect,    "java/util/zip/CRC32C", "updateDirectByteBuffer", "(IJII)I") \
+    X(adler32Bytes, "java/util/zip/Adler32", "updateBytes", "(I[BII)I") \
+    X(adler32Direct, "java/util/zip/Adler32", "updateByteBuffer", "(IJII)I") \
     X(md5Compress,     "sun/security/provider/MD5", "implCompress0", "([BI)V") \
     X(sha1Compress,    "sun/security/provider/SHA", "implCompress0", "([BI)V") \
     X(sha256Compress,  "sun/security/provider/SHA2", "implCompress0", "([BI)V") \

@@ -44,6 +44,7 @@
     X(base64Encode) X(base64Decode) \
     X(sortInts) X(sortLongs) X(sortFloats) X(sortDoubles) X(sortPartition) \
     X(crc32Byte) X(crc32Bytes) X(crc32Direct) X(crc32cBytes) X(crc32cDirect) \
+    X(adler32Bytes) X(adler32Direct) \
     X(md5Compress) X(sha1Compress) X(sha256Compress) X(sha512Compress) X(compressBlocks) \
     X(aesEncryptBlock) X(aesDecryptBlock) X(cbcEncrypt) X(cbcDecrypt) X(ctrCrypt) X(ghashBlocks)
 #else

@@ -542,6 +542,18 @@ static void a_small_loop_is_unrolled_with_offsets_in_its_addresses(UNUSED void *
     assert_int_equal(offset, ARRAY_DATA_OFFSET + 16);
 }
 
+static void a_loop_that_seldom_repeats_polls_only_if_it_does(UNUSED void **state)
+{
+    Built loop = open_loop(TEST_LT, n, NULL);
+    loop.header->successors[0].probability = loop.header->successors[1].probability = 0.5f;
+    call(a);
+    close_loop(loop, NULL);
+    optimized(i);
+    const Node *poll = loop_latch(graph->loops.items[0])->last->previous;
+    assert_int_equal(poll->op, IR_POLL);
+    assert_ptr_equal(poll->state->values[0], loop.counter->inputs[1]);
+}
+
 #define CASE(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
 
 int main(void)
@@ -574,6 +586,7 @@ int main(void)
         CASE(a_counter_that_has_wrapped_is_not_trusted),
         CASE(a_loop_is_peeled_once_a_hoisted_guard_has_failed),
         CASE(a_load_of_what_the_loop_writes_stays_and_so_does_the_poll),
+        CASE(a_loop_that_seldom_repeats_polls_only_if_it_does),
         CASE(a_loop_of_a_few_known_trips_is_flattened),
         CASE(a_small_loop_is_unrolled_with_offsets_in_its_addresses),
     };

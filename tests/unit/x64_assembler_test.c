@@ -211,14 +211,15 @@ static void check_lanes(Mnemonic mnemonic)
     asm_initialize(&as, &arena, (CpuFeatures){.avx = true, .avx2 = true});
     asm_vector(&as, mnemonic, width, reg.base, middle.base, rm);
 
-    Arg operands[3] = {reg, middle, rm};
+    Arg operands[4] = {reg, middle, rm};
     uint32_t count = 3;
     if (x64_encodings[mnemonic].flags & ENCODING_TWO_OPERANDS) {
         operands[mnemonic == X64_VSTORE] = reg;
         operands[mnemonic != X64_VSTORE] = rm;
         count = 2;
     }
-    if (mnemonic == X64_PERMQ || mnemonic == X64_PSHUFD) {
+    if (mnemonic == X64_PERMQ || mnemonic == X64_PSHUFD || mnemonic == X64_CMPPS ||
+        mnemonic == X64_CMPPD) {
         asm_data(&as, 9, W8);
         operands[count++] = arg_immediate(9);
     }

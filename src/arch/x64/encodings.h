@@ -63,10 +63,13 @@ enum {
     X(FMUL,      "muls",      VECTOR, 0,    1, 0x59, 0, ENCODING_SCALAR | ENCODING_COMMUTES) \
     X(FSUB,      "subs",      VECTOR, 0,    1, 0x5c, 0, ENCODING_SCALAR) \
     X(FDIV,      "divs",      VECTOR, 0,    1, 0x5e, 0, ENCODING_SCALAR) \
+    X(FMIN,      "mins",      VECTOR, 0,    1, 0x5d, 0, ENCODING_SCALAR) \
+    X(FMAX,      "maxs",      VECTOR, 0,    1, 0x5f, 0, ENCODING_SCALAR) \
     X(FSQRT,     "sqrts",     VECTOR, 0,    1, 0x51, 0, ENCODING_SCALAR) \
     X(FRESIZE,   "cvts",      VECTOR, 0,    1, 0x5a, 0, ENCODING_SCALAR) /* width: the source's */ \
     X(FCOMPARE,  "ucomis",    VECTOR, 0,    1, 0x2e, 0, ENCODING_PACKED | ENCODING_TWO_OPERANDS) \
     X(FAND,      "andps",     VECTOR, 0,    1, 0x54, 0, ENCODING_COMMUTES) \
+    X(FOR,       "orps",      VECTOR, 0,    1, 0x56, 0, ENCODING_COMMUTES) \
     X(FXOR,      "xorps",     VECTOR, 0,    1, 0x57, 0, ENCODING_COMMUTES) \
     X(ROUNDSS,   "roundss",   VECTOR, 0x66, 3, 0x0a, 0, 0) \
     X(ROUNDSD,   "roundsd",   VECTOR, 0x66, 3, 0x0b, 0, 0) \
@@ -109,6 +112,18 @@ enum {
     X(SUBPD,     "subpd",     LANES,  0x66, 1, 0x5c, 0, 0) \
     X(DIVPS,     "divps",     LANES,  0,    1, 0x5e, 0, 0) \
     X(DIVPD,     "divpd",     LANES,  0x66, 1, 0x5e, 0, 0) \
+    X(PCMPEQD,   "pcmpeqd",   LANES,  0x66, 1, 0x76, 0, ENCODING_COMMUTES) \
+    X(PCMPGTD,   "pcmpgtd",   LANES,  0x66, 1, 0x66, 0, 0) \
+    X(PCMPEQQ,   "pcmpeqq",   LANES,  0x66, 2, 0x29, 0, ENCODING_COMMUTES) \
+    X(PCMPGTQ,   "pcmpgtq",   LANES,  0x66, 2, 0x37, 0, 0) \
+    X(CMPPS,     "cmpps",     LANES,  0,    1, 0xc2, 0, 0) \
+    X(CMPPD,     "cmppd",     LANES,  0x66, 1, 0xc2, 0, 0) \
+    X(MINPS,     "minps",     LANES,  0,    1, 0x5d, 0, 0) \
+    X(MINPD,     "minpd",     LANES,  0x66, 1, 0x5d, 0, 0) \
+    X(MAXPS,     "maxps",     LANES,  0,    1, 0x5f, 0, 0) \
+    X(MAXPD,     "maxpd",     LANES,  0x66, 1, 0x5f, 0, 0) \
+    X(CVTTPS2DQ, "cvttps2dq", LANES,  0xf3, 1, 0x5b, 0, ENCODING_TWO_OPERANDS) \
+    X(CVTTPD2DQ, "cvttpd2dq", LANES,  0x66, 1, 0xe6, 0, ENCODING_TWO_OPERANDS) \
     X(SQRTPS,    "sqrtps",    LANES,  0,    1, 0x51, 0, ENCODING_TWO_OPERANDS) \
     X(SQRTPD,    "sqrtpd",    LANES,  0x66, 1, 0x51, 0, ENCODING_TWO_OPERANDS) \
     X(CVTDQ2PS,  "cvtdq2ps",  LANES,  0,    1, 0x5b, 0, ENCODING_TWO_OPERANDS) \

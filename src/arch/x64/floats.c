@@ -73,6 +73,40 @@ static Value select_rounding(Selector *s, Node *node, int32_t mode)
                               term_immediate(mode));
 }
 
+/* The result holds `a`. Equal values differ at most in their signs. */
+static void emit_tie_or_nan(Emitter *e, const Op *op)
+{
+    Register result = emit_result(e, op);
+    Arg b = emit_arg(e, op->b);
+    Label unordered = asm_new_label(e->as);
+    asm_jump(e->as, CC_PARITY, unordered);
+    asm_vector(e->as, op->mnemonic == X64_FMAX ? X64_FAND : X64_FOR, W32, result, result, b);
+    asm_jump(e->as, CC_ALWAYS, e->detour.resume);
+    asm_bind(e->as, unordered);
+    asm_vector(e->as, X64_FCOMPARE, op->width, result, result, arg_register(result));
+    asm_jump(e->as, CC_PARITY, e->detour.resume);
+    emit_copy(e, op->width, arg_register(result), b);
+}
+
+static void emit_extreme(Emitter *e, const Op *op)
+{
+    Register result = emit_result(e, op);
+    Label done = asm_new_label(e->as);
+    emit_copy(e, op->width, arg_register(result), emit_arg(e, op->a));
+    asm_vector(e->as, X64_FCOMPARE, op->width, result, result, emit_arg(e, op->b));
+    asm_jump(e->as, CC_EQUAL, emit_detour(e, op, emit_tie_or_nan, done));
+    asm_vector(e->as, op->mnemonic, op->width, result, result, emit_arg(e, op->b));
+    asm_bind(e->as, done);
+}
+
+static Value select_extreme_float(Selector *s, Node *node, Mnemonic mnemonic)
+{
+    Op op = {.emit = emit_extreme, .mnemonic = mnemonic, .width = kind_width(node->kind)};
+    op.a = select_any(s, node->inputs[0]);
+    op.b = term_late(select_register(s, node->inputs[1]));
+    return select_append(s, &op, node->kind);
+}
+
 static void emit_fma(Emitter *e, const Op *op)
 {
     Register result = emit_result(e, op);
@@ -111,6 +145,10 @@ Value select_float(Selector *s, Node *node)
         return select_rounding(s, node, ROUND_UP);
     case IR_RINT:
         return select_rounding(s, node, ROUND_TO_EVEN);
+    case IR_MIN:
+        return select_extreme_float(s, node, X64_FMIN);
+    case IR_MAX:
+        return select_extreme_float(s, node, X64_FMAX);
     case IR_FMA:
         return select_fma(s, node);
     default:

@@ -1,4 +1,5 @@
-/* The leaves of CRC32 and CRC32C (Gopal and others, "Fast CRC computation using PCLMULQDQ").
+/* The leaves of Adler32, CRC32 and CRC32C (Gopal and others, "Fast CRC computation using
+ * PCLMULQDQ").
  *
  * Long data is folded into one piece that has the same remainder. A remainder here is the register
  * itself, which the checksum is the complement of. */
@@ -200,4 +201,61 @@ RAW_LEAF(crc32cDirect, true)
     int64_t size = (int64_t)ARG(4).i - ARG(3).i;
     const uint8_t *data = (const uint8_t *)ARG(1).pointer + ARG(3).i;
     return size >= 0 ? give_crc32c(ARG(0), data, (size_t)size) : DECLINED;
+}
+
+/* ---- Adler-32 (RFC 1950): a sum of the bytes, and a sum of that sum's values ---- */
+
+enum { ADLER_MODULUS = 65521, ADLER_RUN = 4096 /* bytes that overflow no lane */ };
+
+USING(WITH_AVX2) static inline uint64_t sum_of_ints(__m256i ints)
+{
+    uint32_t lanes[DOUBLE_PIECE / sizeof(uint32_t)];
+    memcpy(lanes, &ints, sizeof lanes);
+    uint64_t sum = 0;
+    for (size_t i = 0; i < COUNT_OF(lanes); i++)
+        sum += lanes[i];
+    return sum;
+}
+
+/* The size is a multiple of a vector's. */
+USING(WITH_AVX2) static uint32_t adler32_of_run(uint32_t adler, const uint8_t *data, size_t size)
+{
+    const __m256i weights = {0x191a1b1c1d1e1f20, 0x1112131415161718, 0x090a0b0c0d0e0f10,
+                             0x0102030405060708};
+    __m256i zero = _mm256_setzero_si256(), bytes = zero, earlier = zero, weighted = zero;
+    for (size_t at = 0; at < size; at += DOUBLE_PIECE) {
+        __m256i next = _mm256_loadu_si256((const __m256i *)(data + at));
+        earlier = _mm256_add_epi32(earlier, bytes);
+        bytes = _mm256_add_epi32(bytes, _mm256_sad_epu8(next, zero));
+        weighted = _mm256_add_epi32(
+            weighted, _mm256_madd_epi16(_mm256_maddubs_epi16(next, weights), _mm256_set1_epi16(1)));
+    }
+    uint64_t low = (uint16_t)adler;
+    uint64_t high =
+        (adler >> 16) + low * size + DOUBLE_PIECE * sum_of_ints(earlier) + sum_of_ints(weighted);
+    return (uint32_t)(high % ADLER_MODULUS << 16 | (low + sum_of_ints(bytes)) % ADLER_MODULUS);
+}
+
+static LeafResult give_adler32(Slot checksum, const uint8_t *data, size_t size)
+{
+    uint32_t adler = (uint32_t)checksum.i;
+    while (size >= DOUBLE_PIECE && cpu_has(HAS_AVX2)) {
+        size_t run = MIN(size - size % DOUBLE_PIECE, (size_t)ADLER_RUN);
+        adler = adler32_of_run(adler, data, run);
+        data += run;
+        size -= run;
+    }
+    return give_int((int32_t)adler32_z(adler, data, size));
+}
+
+LEAF(adler32Bytes)
+{
+    const uint8_t *data = bytes_in(ARG(1).ref, ARG(2).i, ARG(3).i);
+    return data ? give_adler32(ARG(0), data, (size_t)ARG(3).i) : DECLINED;
+}
+
+RAW_LEAF(adler32Direct, true)
+{
+    const uint8_t *data = (const uint8_t *)ARG(1).pointer + ARG(3).i;
+    return data && ARG(4).i >= 0 ? give_adler32(ARG(0), data, (size_t)ARG(4).i) : DECLINED;
 }

@@ -191,7 +191,7 @@ VECTORIZED LeafResult find_pattern(const Slot *arguments, Coder coder, Coder pat
     Query query = {PAIR, text, text_after(text, last), char_at(pattern, 0), char_at(pattern, last)};
     for (size_t index = MIN((size_t)ARG(4).i, end); (index = scan(query, index, end)) < end;
          index++) {
-        if (common_prefix(text_after(text, index), pattern) == pattern.length)
+        if (last <= 1 || common_prefix(text_after(text, index), pattern) == pattern.length)
             return give_int((int32_t)index);
     }
     return give_int(-1);

@@ -28,11 +28,14 @@ static const LanewiseRow rows[] = {
     {IR_MUL, TYPE_FLOAT, X64_MULPS, 0}, {IR_MUL, TYPE_DOUBLE, X64_MULPD, 0},
     {IR_DIV, TYPE_FLOAT, X64_DIVPS, 0}, {IR_DIV, TYPE_DOUBLE, X64_DIVPD, 0},
     {IR_SQRT, TYPE_FLOAT, X64_SQRTPS, 0}, {IR_SQRT, TYPE_DOUBLE, X64_SQRTPD, 0},
+    {IR_MIN, TYPE_FLOAT, X64_MINPS, 0},    {IR_MIN, TYPE_DOUBLE, X64_MINPD, 0},
+    {IR_MAX, TYPE_FLOAT, X64_MAXPS, 0},    {IR_MAX, TYPE_DOUBLE, X64_MAXPD, 0},
     {IR_SHL, TYPE_INT, X64_PSLLVD, 0}, {IR_SHL, TYPE_LONG, X64_PSLLVQ, 0},
     {IR_USHR, TYPE_INT, X64_PSRLVD, 0}, {IR_USHR, TYPE_LONG, X64_PSRLVQ, 0},
     {IR_SHR, TYPE_INT, X64_PSRAVD, 0},
     {IR_SELECT, TYPE_INT, X64_PMINSD, 0}, {IR_REINTERPRET, ANY_LANE, X64_VLOAD, 0},
     {IR_CONVERT, TYPE_LONG, X64_PMOVSXDQ, TYPE_INT}, {IR_CONVERT, TYPE_INT, X64_PSHUFD, TYPE_LONG},
+    {IR_CONVERT, TYPE_INT, X64_CVTTPS2DQ, TYPE_FLOAT}, {IR_CONVERT, TYPE_INT, X64_CVTTPD2DQ, TYPE_DOUBLE},
     {IR_CONVERT, TYPE_FLOAT, X64_CVTDQ2PS, TYPE_INT}, {IR_CONVERT, TYPE_DOUBLE, X64_CVTDQ2PD, TYPE_INT},
     {IR_CONVERT, TYPE_DOUBLE, X64_CVTPS2PD, TYPE_FLOAT}, {IR_CONVERT, TYPE_FLOAT, X64_CVTPD2PS, TYPE_DOUBLE},
 };
@@ -108,6 +111,31 @@ static Value select_lanewise(Selector *s, Node *node)
     return select_append(s, &op, node->kind);
 }
 
+static void emit_lane_test(Emitter *e, const Op *op)
+{
+    enum { ORDERED_EQ = 0x00, ORDERED_GE = 0x1d, ORDERED_GT = 0x1e };
+    Test test = op->node->test;
+    emit_lanewise(e, op);
+    if (op->mnemonic == X64_CMPPS || op->mnemonic == X64_CMPPD)
+        asm_data(e->as,
+                 test == TEST_EQ   ? ORDERED_EQ
+                 : test == TEST_GE ? ORDERED_GE
+                                   : ORDERED_GT,
+                 W8);
+}
+
+static Mnemonic test_mnemonic(const Node *node)
+{
+    switch (node->lane) {
+    case TYPE_INT:
+        return node->test == TEST_EQ ? X64_PCMPEQD : X64_PCMPGTD;
+    case TYPE_LONG:
+        return node->test == TEST_EQ ? X64_PCMPEQQ : X64_PCMPGTQ;
+    default:
+        return node->lane == TYPE_FLOAT ? X64_CMPPS : X64_CMPPD;
+    }
+}
+
 static void emit_broadcast(Emitter *e, const Op *op)
 {
     static const Mnemonic by_size[] = {X64_SPREADB, X64_SPREADW, X64_SPREADD, X64_SPREADQ};
@@ -180,6 +208,12 @@ Value select_vector(Selector *s, Node *node)
     switch (node->op) {
     case IR_LANEWISE:
         return select_lanewise(s, node);
+    case IR_LANE_TEST:
+        op.emit = emit_lane_test;
+        op.mnemonic = test_mnemonic(node);
+        op.a = select_register(s, node->inputs[0]);
+        op.b = select_register(s, node->inputs[1]);
+        break;
     case IR_BROADCAST:
         op.emit = emit_broadcast;
         op.a = term_any(select_value(s, node->inputs[0]));

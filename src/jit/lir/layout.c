@@ -8,6 +8,7 @@
 #define COLD_SHARE 0.01f
 #define JUMP_BONUS 1.4f
 #define ALIGNED_FREQUENCY 8.0f
+#define ALIGNED_TRIPS 3.0f /* fewer do not repay running the padding */
 
 typedef struct {
     float weight;
@@ -114,10 +115,11 @@ static void align_loops(Lir *lir)
     for (uint32_t i = 1; i < lir->order.count; i++) {
         const Block *block = lir->order.items[i]->block;
         const Loop *loop = block->loop;
-        lir->order.items[i]->is_aligned = loop && !loop->has_inner_loop &&
-                                          lir->order.items[i - 1]->block->loop != loop &&
-                                          block->frequency >= ALIGNED_FREQUENCY &&
-                                          block->frequency >= loop->header->frequency / 4;
+        lir->order.items[i]->is_aligned =
+            loop && !loop->has_inner_loop && lir->order.items[i - 1]->block->loop != loop &&
+            block->frequency >= ALIGNED_FREQUENCY &&
+            block->frequency >= loop->header->frequency / 4 &&
+            loop->header->frequency >= ALIGNED_TRIPS * loop_preheader(loop)->frequency;
     }
 }
 

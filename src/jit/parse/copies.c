@@ -1,4 +1,4 @@
-/* copies.c - System.arraycopy and clone, for arrays of a known primitive type. */
+/* copies.c - System.arraycopy and clone, for arrays of a known type. */
 #include "jit/parse/parser.h"
 
 static Class *primitive_array_class(const Node *array)
@@ -80,11 +80,12 @@ bool expand_array_copy(Parser *p, Call *call)
     return true;
 }
 
+/* The copy is new, so references need no card marks. */
 bool expand_array_clone(Parser *p, Call *call)
 {
     Node *original = call->arguments[0], *zero = int_constant(p, 0);
-    Class *cls = primitive_array_class(original);
-    if (!cls)
+    Class *cls = original->facts.cls;
+    if (!original->facts.exact || !class_is_array(cls))
         return false;
     Node *length = emit_unary(p, IR_LENGTH, KIND_I32, original);
     Node *copy = emit_new_array(p, cls, length);

@@ -31,6 +31,10 @@ static const Operation operations[INTRINSIC_COUNT] = {
     [INTRINSIC_longTrailingZeros] = IR_TRAILING_ZEROS,
     [INTRINSIC_intReverseBytes] = IR_REVERSE_BYTES,
     [INTRINSIC_longReverseBytes] = IR_REVERSE_BYTES,
+    [INTRINSIC_minFloat] = IR_MIN,
+    [INTRINSIC_maxFloat] = IR_MAX,
+    [INTRINSIC_minDouble] = IR_MIN,
+    [INTRINSIC_maxDouble] = IR_MAX,
     [INTRINSIC_absDouble] = IR_ABS,
     [INTRINSIC_absFloat] = IR_ABS,
     [INTRINSIC_multiplyHigh] = IR_MUL_HIGH,
@@ -51,6 +55,20 @@ static bool expand_operation(Parser *p, Call *call)
     Node *node = node_new(p->graph, op, call->kind, call->count);
     memcpy(node->inputs, call->arguments, call->count * sizeof(Node *));
     return give(p, call, emit(p, node));
+}
+
+/* Adding a half first would round twice. The fraction is NaN for an infinity. */
+static bool expand_round(Parser *p, Call *call)
+{
+    if (!backend_supports(IR_FLOOR))
+        return false;
+    Node *value = call->arguments[0], *floor = emit_unary(p, IR_FLOOR, value->kind, value);
+    Node *half = graph_float(p->graph, value->kind, 0.5);
+    Node *carry = emit_select(p, TEST_GE, emit_binary(p, IR_SUB, value, floor), half,
+                              graph_constant(p->graph, call->kind, 1),
+                              graph_constant(p->graph, call->kind, 0));
+    return give(p, call,
+                emit_binary(p, IR_ADD, emit_unary(p, IR_CONVERT, call->kind, floor), carry));
 }
 
 /* The library's own code does better with a constant divisor, which it turns into products. */
@@ -285,6 +303,7 @@ static Alias written_by_leaf(const Call *call)
     case INTRINSIC_countPositives:
     case INTRINSIC_vectorizedHashCode:
     case INTRINSIC_crc32Byte ... INTRINSIC_crc32cBytes:
+    case INTRINSIC_adler32Bytes:
     case INTRINSIC_sin ... INTRINSIC_pow:
         return ALIAS_NONE;
     default:
@@ -432,6 +451,9 @@ static bool expand_to_nodes(Parser *p, Call *call)
         return give(p, call,
                     emit_select(p, test, arguments[0], arguments[1], arguments[0], arguments[1]));
     }
+    case INTRINSIC_roundFloat:
+    case INTRINSIC_roundDouble:
+        return expand_round(p, call);
     case INTRINSIC_intDivideUnsigned:
     case INTRINSIC_longDivideUnsigned:
         return expand_unsigned_division(p, call, IR_UNSIGNED_DIV);

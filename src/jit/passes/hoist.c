@@ -77,11 +77,8 @@ static void hoist_load(Hoister *h, Node *load)
 
 static void hoist_guard(Hoister *h, Node *guard)
 {
-    Node *a = loop_invariant(h->loop, guard->inputs[0]);
-    Node *b = loop_invariant(h->loop, guard->inputs[1]);
-    bool needs_non_null = test_is_of_type(guard->test) && (guard->test | 1) != TEST_NOT_CASTABLE;
-    if (!a || !b || (needs_non_null && !a->facts.non_null) ||
-        (test_is_of_type(guard->test) && b != guard->inputs[1]))
+    Node *a, *b;
+    if (!loop_test_is_invariant(h->loop, guard, &a, &b))
         return;
     Node *hoisted = preheader_guard(&h->preheader, guard->test, a, b, REASON_LOOP_PREDICATE);
     if (a == guard->inputs[0])

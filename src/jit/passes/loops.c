@@ -96,6 +96,15 @@ Node *loop_invariant(const Loop *loop, Node *value)
     return value;
 }
 
+bool loop_test_is_invariant(const Loop *loop, const Node *node, Node **a, Node **b)
+{
+    *a = loop_invariant(loop, node->inputs[0]);
+    *b = loop_invariant(loop, node->inputs[1]);
+    if (!*a || !*b || !test_is_of_type(node->test))
+        return *a && *b;
+    return *b == node->inputs[1] && ((*a)->facts.non_null || (node->test | 1) == TEST_NOT_CASTABLE);
+}
+
 Node *loop_poll(const Loop *loop)
 {
     Node *node = loop->header->first;
@@ -107,22 +116,34 @@ Node *loop_poll(const Loop *loop)
 typedef struct {
     Substitution base;
     const Loop *loop;
+    uint32_t way_in;
 } EntrySubstitution;
 
 /* Nothing but phis and refinements comes before the poll. */
 static Node *apply_entry(Substitution *self, Node *value)
 {
-    const Block *header = ((EntrySubstitution *)self)->loop->header;
+    const EntrySubstitution *entry = (EntrySubstitution *)self;
+    const Block *header = entry->loop->header;
     if (value->block == header)
         value = node_root(value);
-    return value->block == header ? node_resolved(value->inputs[0]) : value;
+    return value->block == header ? node_resolved(value->inputs[entry->way_in]) : value;
+}
+
+static State *state_on_way_in(Graph *graph, const Loop *loop, uint32_t way_in)
+{
+    const Node *poll = loop_poll(loop);
+    EntrySubstitution substitution = {{.apply = apply_entry, .graph = graph}, loop, way_in};
+    return poll ? state_substituted(&substitution.base, poll->state) : NULL;
 }
 
 State *loop_entry_state(Graph *graph, const Loop *loop)
 {
-    const Node *poll = loop_poll(loop);
-    EntrySubstitution substitution = {{.apply = apply_entry, .graph = graph}, loop};
-    return poll ? state_substituted(&substitution.base, poll->state) : NULL;
+    return state_on_way_in(graph, loop, 0);
+}
+
+State *loop_latch_state(Graph *graph, const Loop *loop)
+{
+    return state_on_way_in(graph, loop, 1);
 }
 
 /* ---- Checks before a loop ---- */

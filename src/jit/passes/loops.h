@@ -51,11 +51,15 @@ static inline bool loop_always_runs(const Loop *loop, const Block *block)
 /* The value without the refinements that the loop adds, or NULL if it varies in the loop. */
 Node *loop_invariant(const Loop *loop, Node *value);
 
+/* Whether the node's test may be made before the loop, on the operands that this gives. */
+bool loop_test_is_invariant(const Loop *loop, const Node *node, Node **a, Node **b);
+
 /* NULL if it has none. */
 Node *loop_poll(const Loop *loop);
 
-/* The poll's state as it would be on entry, or NULL if there is no such state. */
+/* The poll's state as it would be on entry, or at the latch's end; NULL if there is no poll. */
 State *loop_entry_state(Graph *graph, const Loop *loop);
+State *loop_latch_state(Graph *graph, const Loop *loop);
 
 /* ---- Checks before a loop ---- */
 

@@ -60,7 +60,9 @@ void optimize(Compilation *compilation)
 {
     clean_up(compilation, "simplify");
     run(compilation, PASS(elide_locks));
-    run(compilation, PASS(thread_jumps));
+    /* Only once the copies' tests are gone does each path dominate what it leads to. */
+    if (run(compilation, PASS(thread_jumps)) && compilation->effort == EFFORT_THOROUGH)
+        clean_up(compilation, "simplify");
     repeat(compilation, PASS(replace_allocations));
     if (repeat(compilation, PASS(flatten_loops)))
         repeat(compilation, PASS(replace_allocations));
@@ -70,11 +72,15 @@ void optimize(Compilation *compilation)
     bool has_selects = apply(compilation, PASS(form_selects));
     if (!run(compilation, PASS(hoist_from_loops)) && has_selects)
         graph_sweep(&compilation->graph);
+    for (int round = 0; round < MAX_ROUNDS && run(compilation, PASS(unswitch_loops)); round++)
+        run(compilation, PASS(hoist_from_loops));
     if (run(compilation, PASS(narrow_counters)))
         run(compilation, PASS(hoist_from_loops));
     if (apply(compilation, PASS(vectorize_loops)))
         graph_sweep(&compilation->graph);
     apply(compilation, PASS(remove_polls));
     run(compilation, PASS(unroll_loops));
+    if (apply(compilation, PASS(sink_polls)))
+        graph_sweep(&compilation->graph);
     apply(compilation, PASS(fold_offsets));
 }

@@ -41,6 +41,9 @@ Change peel_loops(Graph *graph);
  * checks of a counter by checks before the loop. */
 Change hoist_from_loops(Graph *graph);
 
+/* Copies an innermost loop that branches on an invariant, for each outcome of a test before it. */
+Change unswitch_loops(Graph *graph);
+
 /* Gives an innermost loop that counts in a long an int counter, guessing that its bounds fit. */
 Change narrow_counters(Graph *graph);
 
@@ -49,6 +52,10 @@ Change form_selects(Graph *graph);
 
 /* Removes polls that head no loop, or one that soon ends. It replaces no node. */
 Change remove_polls(Graph *graph);
+
+/* Moves the poll of a loop that seldom repeats, such as a hash table's search, to its back edge. No
+ * other pass on loops may follow. */
+Change sink_polls(Graph *graph);
 
 /* Puts, before a loop over memory, another that makes its trips a vector at a time. */
 Change vectorize_loops(Graph *graph);

@@ -4,6 +4,8 @@
 
 enum { MAX_SIZE = 200 };
 
+#define SHORT_LOOP_TRIPS 4.0f
+
 static bool walks_array(const Graph *graph, const Loop *loop, const Counter *counter)
 {
     FOR_EACH_OWN_BLOCK(block, graph, loop) {
@@ -45,6 +47,21 @@ Change remove_polls(Graph *graph)
             }
             is_needed = false;
         }
+    }
+    return change;
+}
+
+Change sink_polls(Graph *graph)
+{
+    Change change = CHANGED_NOTHING;
+    VECTOR_FOR_EACH(loop, &graph->loops) {
+        Node *poll = loop_poll(*loop);
+        if (!poll || loop_trip_estimate(*loop) > SHORT_LOOP_TRIPS)
+            continue;
+        poll->state = loop_latch_state(graph, *loop);
+        node_remove(poll);
+        node_insert_before(loop_latch(*loop)->last, poll);
+        change = CHANGED_NODES;
     }
     return change;
 }

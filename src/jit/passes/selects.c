@@ -29,12 +29,13 @@ static uint32_t cost_of_arm(const Block *arm)
     return cost;
 }
 
+/* A choice of floats is still a branch, unless its loop becomes one of vectors. */
 static uint32_t cost_of_phis(const Block *merge, const uint32_t paths[2])
 {
     uint32_t cost = 0;
     FOR_EACH_PHI(phi, merge)
         if (node_root(phi->inputs[paths[0]]) != node_root(phi->inputs[paths[1]]))
-            cost += kind_is_float(phi->kind) ? MAX_COST + 1 : 1;
+            cost += kind_is_float(phi->kind) && !merge->loop ? MAX_COST + 1 : 1;
     return cost;
 }
 
@@ -66,6 +67,28 @@ static void lift_arm(Graph *graph, Block *arm, Node *branch)
     }
 }
 
+/* What is added to a loop's phi to give `sum`, or NULL. */
+static Node *addend(Graph *graph, Node *sum, Node *phi)
+{
+    const Node *root = node_root(phi);
+    if (root->op != IR_PHI || !block_is_header(root->block) || !kind_is_integer(root->kind))
+        return NULL;
+    if (node_root(sum) == root)
+        return graph_constant(graph, root->kind, 0);
+    return sum->op == IR_ADD && node_root(sum->inputs[0]) == root ? sum->inputs[1] : NULL;
+}
+
+/* A sum that only some trips add to chooses its addend, which keeps the choice off its chain. */
+static Node *insert_choice(Graph *graph, Node *branch, Node *if_true, Node *if_false)
+{
+    Node *base = if_true->op == IR_ADD ? if_false : if_true;
+    Node *on_true = addend(graph, if_true, base), *on_false = addend(graph, if_false, base);
+    bool adds = on_true && on_false;
+    Node *choice = insert_select(graph, branch, branch->test, branch->inputs[0], branch->inputs[1],
+                                 adds ? on_true : if_true, adds ? on_false : if_false);
+    return adds ? insert_binary(graph, branch, IR_ADD, base, choice) : choice;
+}
+
 /* Both paths are given the chosen value. A REFINE keeps what the arms knew of it. */
 static void choose_inputs(Graph *graph, Node *branch, Node *phi, const uint32_t paths[2])
 {
@@ -73,8 +96,7 @@ static void choose_inputs(Graph *graph, Node *branch, Node *phi, const uint32_t 
     Node *if_false = node_resolved(phi->inputs[paths[1]]);
     Node *chosen = if_true;
     if (node_root(if_true) != node_root(if_false))
-        chosen = insert_select(graph, branch, branch->test, branch->inputs[0], branch->inputs[1],
-                               if_true, if_false);
+        chosen = insert_choice(graph, branch, if_true, if_false);
     if (if_true != if_false && !node_has(chosen, IR_FLOATS)) {
         Facts facts = phi->facts;
         if (chosen != if_true)

@@ -3,7 +3,13 @@
 #include "jit/passes/copier.h"
 #include "jit/passes/loops.h"
 
-enum { MAX_COPIED_NODES = 6, MAX_PATHS = 8, MAX_COPIES = 48, MAX_BLOCKS = 3000 };
+enum {
+    MAX_COPIED_NODES = 6,
+    MAX_PATHS = 8,
+    MAX_SWITCH_PATHS = 16,
+    MAX_COPIES = 48,
+    MAX_BLOCKS = 3000
+};
 
 /* Paths that run less often than this for each entry are not worth more code. */
 #define MIN_FREQUENCY 0.02f
@@ -23,13 +29,26 @@ static bool is_small(const Block *block)
 static bool path_settles(Graph *graph, Node *branch, Node *phi, uint32_t path)
 {
     Test test = branch->test;
-    Node *value = phi->inputs[path], *a = value, *b = branch->inputs[1];
+    Node *value = phi->inputs[path];
+    if (branch->op == IR_SWITCH)
+        return node_is_known(value);
+    Node *a = value, *b = branch->inputs[1];
     if (test_decide(graph, test, a, b) != TRUTH_UNKNOWN)
         return true;
     if (node_root(value)->op != IR_SELECT)
         return false;
     test_simplify(graph, &test, &a, &b);
     return node_root(a) != node_root(value);
+}
+
+/* Switches on strings and on patterns first find a number, and then switch on that. */
+static bool tests_against_constants(const Block *block)
+{
+    const Node *last = block->last;
+    if (last->op == IR_SWITCH)
+        return MAX(block->predecessors.count, block->successor_count) <= MAX_SWITCH_PATHS;
+    return last->op == IR_BRANCH && block->predecessors.count <= MAX_PATHS &&
+           node_has(last->inputs[1], IR_FLOATS);
 }
 
 Change thread_jumps(Graph *graph)
@@ -42,12 +61,11 @@ Change thread_jumps(Graph *graph)
     uint32_t copies = 0;
     FOR_EACH_BLOCK(block, graph) {
         Node *branch = block->last;
-        if (branch->op != IR_BRANCH || block->predecessors.count > MAX_PATHS ||
-            block_is_header(block) || block->frequency < MIN_FREQUENCY)
+        if (!tests_against_constants(block) || block_is_header(block) ||
+            block->frequency < MIN_FREQUENCY)
             continue;
         Node *phi = node_root(branch->inputs[0]);
-        if (phi->op != IR_PHI || phi->block != block || !node_has(branch->inputs[1], IR_FLOATS) ||
-            !is_small(block))
+        if (phi->op != IR_PHI || phi->block != block || !is_small(block))
             continue;
         for (uint32_t path = phi->input_count; path-- > 0 && phi->input_count > 1;)
             if (path_settles(graph, branch, phi, path) && copies++ < MAX_COPIES)

@@ -1,4 +1,4 @@
-/* unroll.c - peeling, flattening and unrolling, all of which copy a loop's trips. */
+/* unroll.c - peeling, flattening, unswitching and unrolling, all of which copy a loop's trips. */
 #include "jit/passes/copier.h"
 #include "jit/passes/loops.h"
 
@@ -6,6 +6,7 @@ enum {
     MAX_BLOCKS = 1000,
     MAX_GROWTH = 1000, /* nodes, for each pass */
     MAX_PEELED_SIZE = 120,
+    MAX_UNSWITCHED_SIZE = 120,
     MAX_FLATTENED_SIZE = 300,
     MAX_FLATTENED_TRIPS = 16,
     MAX_UNROLLED_SIZE = 64,
@@ -14,6 +15,8 @@ enum {
 };
 
 #define MIN_PEELED_TRIPS 4.0f
+#define MIN_UNSWITCHED_RUNS 8.0f /* of the branch, for each entry of the loop */
+#define MIN_UNSWITCHED_FREQUENCY 4.0f
 #define MIN_UNROLLED_TRIPS 24.0f
 #define REMAINDER_PROBABILITY 0.6f
 
@@ -85,6 +88,89 @@ static void flatten(LoopCopier *c, Loop *loop, uint32_t size)
 Change flatten_loops(Graph *graph)
 {
     return for_each_plain_loop(graph, flatten);
+}
+
+/* ---- Unswitching ---- */
+
+/* A copy of the branch that may stand before the loop, or NULL. */
+static Node *invariant_test(Graph *graph, const Loop *loop, const Node *branch)
+{
+    if (branch->op != IR_BRANCH || branch->block->frequency < MIN_UNSWITCHED_FREQUENCY ||
+        branch->block->frequency < MIN_UNSWITCHED_RUNS * loop_preheader(loop)->frequency)
+        return NULL;
+    Node *a, *b;
+    if (!loop_test_is_invariant(loop, branch, &a, &b))
+        return NULL;
+    Node *copy = node_new_binary(graph, IR_BRANCH, KIND_VOID, a, b);
+    copy->test = branch->test;
+    return copy;
+}
+
+/* One outcome of the test, which leads to the loop's header. */
+static void add_outcome(LoopCopier *c, Block *choice, uint32_t outcome, float probability,
+                        Block *header)
+{
+    const Node *branch = choice->last;
+    Node *a = branch->inputs[0];
+    Block *block = copier_new_block(&c->copier);
+    block_link(c->graph, choice, outcome, block, probability);
+    if (!node_has(a, IR_FLOATS)) {
+        Node *known = node_new_unary(c->graph, IR_REFINE, a->kind, a);
+        known->flags = NODE_ONLY_FACTS;
+        known->facts = facts_after_test(
+            c->graph, outcome ? test_negated(branch->test) : branch->test, a, branch->inputs[1]);
+        block_append(block, known);
+    }
+    block_jump(c->graph, block, header);
+}
+
+/* Turns the latest copy's jump to the loop's header into a back edge of its own. */
+static void close_copy(LoopCopier *c, Block *header, uint32_t predecessor)
+{
+    Block *copy = copier_latest(&c->copier, header);
+    Node *twin = copy->first;
+    FOR_EACH_PHI(phi, header) {
+        phi_add_input(c->graph, twin, phi->inputs[predecessor]);
+        twin = twin->next;
+    }
+    block_link(c->graph, header->predecessors.items[predecessor], 0, copy, 1);
+    block_remove_predecessor(header, predecessor);
+}
+
+static void unswitch_on(LoopCopier *c, Loop *loop, Block *fork, Node *test)
+{
+    enum { SECOND_WAY_IN = 2 };
+    Block *header = loop->header, *latch = loop_latch(loop), *choice = copier_new_block(&c->copier);
+    block_link(c->graph, loop_preheader(loop), 0, choice, 1);
+    block_end(c->graph, choice, test, 2);
+    add_outcome(c, choice, 0, fork->successors[0].probability, header);
+    header->predecessors.items[0] = VECTOR_POP(&header->predecessors);
+    add_outcome(c, choice, 1, fork->successors[1].probability, header);
+    FOR_EACH_PHI(phi, header)
+        phi_add_input(c->graph, phi, phi->inputs[0]);
+    copier_copy(&c->copier, header, latch, SECOND_WAY_IN);
+    close_copy(c, header, SECOND_WAY_IN);
+    block_keep_successor(c->graph, copier_latest(&c->copier, fork), 1);
+    block_keep_successor(c->graph, fork, 0);
+}
+
+static void unswitch(LoopCopier *c, Loop *loop, uint32_t size)
+{
+    if (size > MAX_UNSWITCHED_SIZE)
+        return;
+    FOR_EACH_OWN_BLOCK(block, c->graph, loop) {
+        Node *test = invariant_test(c->graph, loop, block->last);
+        if (test && may_grow(c, size))
+            unswitch_on(c, loop, block, test);
+        if (test)
+            return;
+    }
+}
+
+Change unswitch_loops(Graph *graph)
+{
+    return graph->compilation->effort == EFFORT_QUICK ? CHANGED_NOTHING
+                                                      : for_each_plain_loop(graph, unswitch);
 }
 
 /* ---- Unrolling ---- */

@@ -132,6 +132,14 @@ static bool is_scope_state(const VectorPlan *plan, const Node *node)
            node->alias >= ALIAS_FIELDS && !loop_contains(plan->loop, node->inputs[0]->block);
 }
 
+/* A test needs all of its operands' bits, and gives a mask as wide as they are. */
+static bool is_lane_for_lane(const VectorPlan *plan, const Node *select)
+{
+    JavaType tested = vector_plan_lane(plan, select->inputs[0]->kind);
+    return plan->int_lane == TYPE_INT && select->test < TEST_BELOW && tested &&
+           kind_slots(select->inputs[0]->kind) == kind_slots(select->kind);
+}
+
 static bool has_instructions(const VectorPlan *plan, const Node *node)
 {
     JavaType lane = vector_plan_lane(plan, node->kind);
@@ -149,7 +157,7 @@ static bool has_instructions(const VectorPlan *plan, const Node *node)
         return node_root(node->inputs[1])->op == IR_CONSTANT &&
                backend_supports_lanewise(IR_SHL, lane, lane);
     case IR_SELECT:
-        return select_extreme(node) != TEST_EQ && backend_supports_lanewise(IR_SELECT, lane, lane);
+        return is_lane_for_lane(plan, node);
     default:
         return node_has(node, IR_PURE) &&
                backend_supports_lanewise(node->op, lane,
@@ -180,7 +188,8 @@ static bool gathers_alike(const Node *link, const Node *last)
     if (last->op == IR_ADD || last->op == IR_SUB)
         return link->op == IR_ADD || link->op == IR_SUB;
     if (last->op == IR_SELECT)
-        return link->op == IR_SELECT && select_extreme(link) == select_extreme(last);
+        return link->op == IR_SELECT && select_extreme(last) != TEST_EQ &&
+               select_extreme(link) == select_extreme(last);
     return link->op == last->op && last->op >= IR_AND && last->op <= IR_XOR;
 }
 

@@ -2,6 +2,8 @@
  * stays, for the trips that are left over, and for all of them if its accesses overlap. */
 #include "jit/passes/vector_plan.h"
 
+#include <math.h>
+
 enum { MAX_ACCESSES = 12 };
 
 #define REMAINDER_PROBABILITY 0.75f
@@ -243,6 +245,70 @@ static Node *vectorize_narrowing(Vectorizer *v, Node *node)
     return with_constant(v, IR_SHR, with_constant(v, IR_SHL, a, KIND_I32, cut), KIND_I32, cut);
 }
 
+static Node *lane_test(Vectorizer *v, Test test, Node *a, Node *b)
+{
+    bool swaps = test == TEST_LT || test == TEST_LE;
+    Node *mask = new_vector(v, IR_LANE_TEST, a->lane, 2);
+    mask->test = swaps ? test_swapped(test) : test;
+    mask->inputs[swaps] = a;
+    mask->inputs[!swaps] = b;
+    node_insert_before(v->within, mask);
+    return mask;
+}
+
+static Node *choose(Vectorizer *v, Test test, Node *a, Node *b, Node *if_true, Node *if_false)
+{
+    Node *chosen = test & 1 ? if_false : if_true, *other = test & 1 ? if_true : if_false;
+    Node *mask = lane_test(v, (Test)(test & ~1), a, b);
+    Node *change = lanewise(v, IR_XOR, other->lane, chosen, other);
+    return lanewise(v, IR_XOR, other->lane, other, lanewise(v, IR_AND, other->lane, change, mask));
+}
+
+static Node *vectorize_select(Vectorizer *v, Node *select)
+{
+    Node *in[4];
+    for (size_t i = 0; i < COUNT_OF(in); i++)
+        in[i] = vector_of(v, select->inputs[i]);
+    if (select_extreme(select) == TEST_EQ)
+        return choose(v, select->test, in[0], in[1], in[2], in[3]);
+    Node *extreme = lanewise(v, IR_SELECT, TYPE_INT, in[0], in[1]);
+    extreme->test = select_extreme(select);
+    return extreme;
+}
+
+/* A tie gives the second operand, so both orders together settle the sign of a zero. */
+static Node *vectorize_float_extreme(Vectorizer *v, Node *node)
+{
+    Node *a = vector_of(v, node->inputs[0]), *b = vector_of(v, node->inputs[1]);
+    Node *or_b = lanewise(v, node->op, a->lane, a, b), *or_a = lanewise(v, node->op, a->lane, b, a);
+    Node *ordered = lanewise(v, node->op == IR_MAX ? IR_AND : IR_OR, a->lane, or_a, or_b);
+    const Node *second = node_root(node->inputs[1]);
+    if (second->op != IR_CONSTANT || isnan(constant_as_double(second)))
+        ordered = choose(v, TEST_EQ, b, b, ordered, b);
+    return choose(v, TEST_EQ, a, a, ordered, a);
+}
+
+/* NaN gives zero, and what is too great gives MAX. A float cannot hold that, so MIN is flipped. */
+static Node *vectorize_truncation(Vectorizer *v, Node *value)
+{
+    Node *a = vector_of(v, value),
+         *most = vector_of(v, graph_float(v->graph, value->kind, INT32_MAX));
+    Node *number = lanewise(v, IR_AND, a->lane, a, lane_test(v, TEST_EQ, a, a));
+    if (value->kind == KIND_F64)
+        return lanewise(v, IR_CONVERT, TYPE_INT, lanewise(v, IR_MIN, a->lane, number, most), NULL);
+    Node *truncated = lanewise(v, IR_CONVERT, TYPE_INT, number, NULL);
+    return lanewise(v, IR_XOR, TYPE_INT, truncated, lane_test(v, TEST_GE, a, most));
+}
+
+static Node *vectorize_operation(Vectorizer *v, Node *node)
+{
+    if (node->op == IR_CONVERT && node->kind == KIND_I32 && kind_is_float(node->inputs[0]->kind))
+        return vectorize_truncation(v, node->inputs[0]);
+    Node *a = vector_of(v, node->inputs[0]);
+    Node *b = node->input_count > 1 ? vector_of(v, node->inputs[1]) : NULL;
+    return lanewise(v, node->op, vector_plan_lane(v->plan, node->kind), a, b);
+}
+
 static void set_address(Vectorizer *v, Node *node, const Access *listed)
 {
     Node *access = listed->access, *count = look_up(&v->twins, v->plan->counter.phi);
@@ -306,14 +372,13 @@ static Node *vectorize_node(Vectorizer *v, Node *node)
         return vectorize_sign_change(v, node);
     case IR_TO_BYTE ... IR_TO_SHORT:
         return vectorize_narrowing(v, node);
-    default: {
-        Node *a = vector_of(v, node->inputs[0]);
-        Node *b = node->input_count > 1 ? vector_of(v, node->inputs[1]) : NULL;
-        Node *vector = lanewise(v, node->op, vector_plan_lane(v->plan, node->kind), a, b);
-        if (node->op == IR_SELECT)
-            vector->test = select_extreme(node);
-        return vector;
-    }
+    case IR_SELECT:
+        return vectorize_select(v, node);
+    case IR_MIN:
+    case IR_MAX:
+        return vectorize_float_extreme(v, node);
+    default:
+        return vectorize_operation(v, node);
     }
 }
 

@@ -1,8 +1,10 @@
 // Checksums, digests, big products and array copies are right at every size and offset, cold and hot.
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Random;
+import java.util.zip.Adler32;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
@@ -12,11 +14,15 @@ public class LibraryKernels {
         Random random = new Random(7);
         byte[] data = new byte[700];
         random.nextBytes(data);
-        for (Checksum checksum : new Checksum[] {new CRC32(), new CRC32C()}) {
+        byte[] ones = new byte[100_003];
+        Arrays.fill(ones, (byte) -1);
+        for (Checksum checksum : new Checksum[] {new CRC32(), new CRC32C(), new Adler32()}) {
             for (int i = 0; i < 20_000; i++) {
                 checksum.update(data, i % 17, i % 600);
                 checksum.update(i);
             }
+            checksum.update(ones);
+            checksum.update(ByteBuffer.allocateDirect(ones.length).put(ones).position(3));
             System.out.println(checksum.getValue());
         }
         for (String name : new String[] {"SHA-1", "SHA-224", "SHA-256"}) {

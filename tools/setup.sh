@@ -53,7 +53,7 @@ need() {
 }
 
 setup_for_build() {
-    need cc=gcc stdio.h=libc6-dev cmake=cmake ninja=ninja-build \
+    need cc=gcc objdump=binutils stdio.h=libc6-dev cmake=cmake ninja=ninja-build \
         ffi.h=libffi-dev xxhash.h=libxxhash-dev zlib.h=zlib1g-dev
     setup_jdk
 }

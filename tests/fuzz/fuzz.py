@@ -48,7 +48,7 @@ def fuzz(build: Path, name: str, seconds: int | None) -> bool:
             (first / str(number)).write_bytes(data)
 
         command = [f"{kept}_fuzzer", f"-max_len={target.longest_input}", "-close_fd_mask=3"]
-        command += [f"-artifact_prefix={kept}/", "-timeout=300", "-print_final_stats=1"]
+        command += [f"-artifact_prefix={kept}/", "-timeout=300", "-len_control=0"]
         if seconds:
             command += [f"-max_total_time={seconds}", f"{kept}/corpus", str(first)]
         else:

@@ -76,13 +76,14 @@ static void apply_table_effect(Verifier *verifier, Opcode opcode)
 static void set_local(Verifier *verifier, uint32_t slot, VType type)
 {
     Frame *frame = &verifier->frame;
-    if (frame->locals[slot] == type)
-        return;
-    if (slot > 0 && vtype_slots(frame->locals[slot - 1]) == 2)
+    bool splits_pair = slot > 0 && vtype_slots(frame->locals[slot - 1]) == 2;
+    if (splits_pair)
         frame->locals[slot - 1] = VT_TOP;
+    VType *last = &frame->locals[slot + vtype_slots(type) - 1];
+    VType old_first = frame->locals[slot], old_last = *last;
     uint32_t end = slot + vtype_put(frame->locals + slot, type);
     frame->local_count = MAX(frame->local_count, end);
-    verifier->locals_changed = true;
+    verifier->locals_changed |= splits_pair || type != old_first || *last != old_last;
 }
 
 static VType read_local(Verifier *verifier, uint32_t slot, JavaType expected)

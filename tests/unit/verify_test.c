@@ -155,6 +155,11 @@ static const Case CASES[] = {
      BAD,
      {CODE(OP_iconst_0, OP_istore_0, OP_jsr, U2(5), OP_iload_0, OP_return, OP_astore_1, OP_fconst_0,
            OP_fstore_0, OP_ret, 1)}},
+    /* A store mends a long of which a subroutine has left only the first half. */
+    {GOOD,
+     BAD,
+     {CODE(OP_lconst_0, OP_lstore_0, OP_jsr, U2(8), OP_lconst_1, OP_lstore_0, OP_lload_0, OP_pop2,
+           OP_return, OP_astore_1, OP_ret, 1)}},
     {BAD, BAD, {CODE(OP_jsr, U2(4), OP_return, OP_astore_1, OP_jsr, U2(-1), OP_ret, 1)}},
     {BAD, BAD, {CODE(OP_jsr, U2(5), OP_ret, 1, OP_astore_1, OP_ret, 1)}},
     {BAD, BAD, {CODE(OP_iconst_0, OP_istore_1, OP_ret, 1)}},

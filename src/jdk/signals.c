@@ -81,8 +81,21 @@ static Thread *join_vm(void)
     return NULL;
 }
 
+/* A process inherits its parent's mask, and HotSpot's threads block SIGQUIT. */
+static void unblock_own_signals(void)
+{
+    static const int own[] = {SIGQUIT, SIGHUP, SIGINT, SIGTERM};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(own); i++)
+        sigaddset(&set, own[i]);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
 static _Noreturn void *listen_for_signals(UNUSED void *argument)
 {
+    if (!options.reduce_signals)
+        unblock_own_signals();
     futex_wait(&arrivals, 0, deadline_after(ANNOUNCE_AFTER_MS, NS_PER_MS));
     service_announce();
 
@@ -106,9 +119,9 @@ static bool ensure_listener(void)
     if (started)
         return true;
 
-    started = os_start_thread(listen_for_signals, NULL, LISTENER_STACK_SIZE);
-    if (started && !options.reduce_signals)
+    if (!options.reduce_signals)
         install(SIGQUIT, on_signal);
+    started = os_start_thread(listen_for_signals, NULL, LISTENER_STACK_SIZE);
     return started;
 }
 

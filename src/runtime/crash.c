@@ -15,6 +15,8 @@
 
 enum { REPORTED_FRAMES = 64 };
 
+static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE};
+
 typedef struct {
     int signal;
     const siginfo_t *info;
@@ -173,6 +175,15 @@ static void on_ignored(int signal, siginfo_t *info, void *context)
     pass_on(signal, info, context);
 }
 
+void crash_unblock_faults(void)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < COUNT_OF(faults); i++)
+        sigaddset(&set, faults[i]);
+    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+}
+
 void crash_lend_stack(void *stack)
 {
     stack_t earlier;
@@ -190,7 +201,7 @@ void crash_reclaim_stack(const void *stack)
 
 void crash_install_handlers(void)
 {
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE}, ignored[] = {SIGPIPE, SIGXFSZ};
+    static const int ignored[] = {SIGPIPE, SIGXFSZ};
     struct sigaction report = {.sa_sigaction = on_fault,
                                .sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK};
     struct sigaction ignore = {.sa_sigaction = on_ignored,

@@ -5,6 +5,9 @@
 
 void crash_install_handlers(void);
 
+/* For each thread that will run Java: a fault that is blocked kills the process. */
+void crash_unblock_faults(void);
+
 enum { CRASH_STACK_SIZE = 64 << 10 };
 
 /* Makes the calling thread handle faults on `stack`, so that even one that has overflowed its C

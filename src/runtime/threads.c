@@ -239,6 +239,7 @@ static void adopt_os_thread(Thread *self)
     current_thread = self;
     adopt_c_stack((ThreadRecord *)self);
     crash_lend_stack(crash_stack_of(self));
+    crash_unblock_faults();
     STORE_RELAXED(&self->os_id, gettid());
     clockid_t clock;
     if (pthread_getcpuclockid(pthread_self(), &clock) == 0)

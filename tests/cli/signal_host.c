@@ -1,4 +1,5 @@
-/* A program with signal handlers of its own, installed before or after it starts the VM. */
+/* A program with signal handlers of its own, installed before or after it starts the VM, on a
+ * thread that blocks faults. */
 #include <dlfcn.h>
 #include <jni.h>
 #include <signal.h>
@@ -34,6 +35,10 @@ int main(int argc, char **argv)
     int is_late = argc > 2 && strcmp(argv[2], "after") == 0;
     if (!is_late)
         install_handlers();
+    sigset_t faults;
+    sigemptyset(&faults);
+    sigaddset(&faults, SIGSEGV);
+    sigprocmask(SIG_BLOCK, &faults, NULL);
     __typeof__(JNI_CreateJavaVM) *create = dlsym(dlopen(argv[1], RTLD_NOW), "JNI_CreateJavaVM");
     JavaVMOption options[] = {{"-Djava.class.path=.", NULL}, {"-XX:+CompileEarly", NULL}};
     JavaVM *java;

@@ -57,6 +57,9 @@ class DiagnosticsTest(VmTest):
         self.assertEqual(stat.S_IMODE(path.stat().st_mode), 0o600)
 
     def test_sigquit_dumps_threads_and_the_program_goes_on(self) -> None:
+        # As in a child of HotSpot.
+        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGQUIT})
+        self.addCleanup(signal.pthread_sigmask, signal.SIG_SETMASK, mask)
         self.start()
         self.target.send_signal(signal.SIGQUIT)
         dump = ""

@@ -8,7 +8,7 @@ import unittest
 from pathlib import Path
 
 from snapshot_support import LOG, SnapshotTest
-from support import IBRIK, Outcome, Variables, compiled
+from support import IBRIK, RELEASE, Outcome, Variables, compiled
 
 
 class SavedCodeTest(SnapshotTest):
@@ -104,6 +104,13 @@ class Changes(SavedCodeTest):
         self.assertEqual(self.run_case("loaders apart"), "51 51 0")
         self.assertEqual(self.said.count("Left.getAsInt: reused"), 2)
         self.assertEqual(self.run_case("loaders shared"), "51 102 102")
+
+    @unittest.skipIf(RELEASE > 17, "it needs a security manager")
+    def test_security_manager_is_asked_when_the_program_says(self) -> None:
+        shutil.copytree(compiled("Guarded"), self.folder, dirs_exist_ok=True)
+        for arguments, asked in ((["use"], "true"), ([], "false")):
+            outcome = self.java("-XX:+CompileEarly", "Guarded", *arguments)
+            self.assertEqual(outcome.stdout, f"0 {asked}\n", outcome.stderr)
 
     def test_processor_with_other_features(self) -> None:
         self.assert_saves("inlined", ".inlined", "4660")

@@ -201,11 +201,12 @@ MAY_GC static Class *known_bottom(Thread *self, Class *from, const char *name)
     return known_class(self, from->loader->host, element);
 }
 
-/* A failure would stick, so none is risked. */
+/* A failure would stick, so none is risked. A security manager would see the entry resolved. */
 MAY_GC static bool ask_class(Replay *r, Class *from, uint16_t index)
 {
     Class *cls = resolved_class(from, index);
-    if (!cls && !resolve_has_failed(from, index)) {
+    bool is_watched = from->loader->host != vm->boot_loader && access_has_security_manager();
+    if (!cls && !is_watched && !resolve_has_failed(from, index)) {
         const Class *bottom = known_bottom(r->self, from, image_class_name(from->image, index));
         if (bottom && access_class_allowed(from, bottom))
             cls = resolve_class(r->self, from, index);

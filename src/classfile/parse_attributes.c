@@ -21,6 +21,11 @@ enum {
                  KIND(LOCAL_VARIABLE_TABLE) | KIND(LOCAL_VARIABLE_TYPE_TABLE),
 };
 
+static const uint8_t fixed_lengths[ATTRIBUTE_KIND_COUNT] = {
+    [ATTRIBUTE_CONSTANT_VALUE] = 2, [ATTRIBUTE_SIGNATURE] = 2,        [ATTRIBUTE_SOURCE_FILE] = 2,
+    [ATTRIBUTE_NEST_HOST] = 2,      [ATTRIBUTE_ENCLOSING_METHOD] = 4,
+};
+
 /* What a list of attributes belongs to. */
 typedef struct Owner {
     uint32_t meaningful, seen; /* Sets of kinds. */
@@ -289,10 +294,15 @@ static void parse_attributes(Parser *parser, Owner *owner)
     const uint8_t *outer_end = parser->end;
     for (uint32_t count = parser_u2(parser); count > 0; count--) {
         uint16_t name_index = parser_index(parser, CONSTANT_UTF8, "attribute name");
-        const uint8_t *contents = parser_take(parser, parser_u4(parser));
+        uint32_t length = parser_u4(parser);
         AttributeKind kind = attribute_kind(parser->image, name_index);
-        if (!(owner->meaningful & 1u << kind))
+        if (!(owner->meaningful & 1u << kind)) {
+            parser_take(parser, length);
             continue;
+        }
+        if (fixed_lengths[kind] && length != fixed_lengths[kind])
+            parser_fail_length(parser, kind, length < fixed_lengths[kind]);
+        const uint8_t *contents = parser_take(parser, length);
         if (owner->seen & ~REPEATABLE & 1u << kind)
             parser_fail(parser, "Multiple %s attributes%s", attribute_name(kind),
                         owner->field    ? " for field"

@@ -172,7 +172,7 @@ static Method *select_checked(Thread *self, Slot *fp, const Word *ip, const Clas
         return selected;
     anchor_in_call(self, fp, ip);
     if (selected)
-        link_throw_selection_error(self, receiver, selected);
+        link_throw_not_public(self, receiver, selected);
     else
         exception_throw_not_implemented(self, receiver, implements ? resolved->owner : interface);
     return NULL;

@@ -167,7 +167,7 @@ PoolUsage bean_usage(int bean)
     if (bean < POOL_COUNT)
         return heap_pool_usage(bean);
     bool is_code = bean == BEAN_CODE_CACHE;
-    size_t used = is_code ? jit_code_size() : metaspace_used();
+    size_t used = is_code ? jit_code_size() : metaspace_in_use();
     size_t maximum = is_code                     ? CODE_CACHE_SIZE
                      : options.metaspace_maximum ? limits_metaspace()
                                                  : NO_MAXIMUM;

@@ -107,7 +107,7 @@ static MAY_GC Ref invoke(Thread *self, Handle executable, Handle receiver, Handl
         bool is_refused = !class_select(cls, method);
         method = class_select_any(cls, method);
         if (is_refused || (method->access & ACC_ABSTRACT)) {
-            link_throw_selection_error(self, cls, method);
+            (is_refused ? link_throw_not_public : link_throw_selection_error)(self, cls, method);
             return blame_target(self);
         }
     }

@@ -90,9 +90,11 @@ static jint AttachCurrentThreadAsDaemon(UNUSED JavaVM *java_vm, void **env, void
 static jint DetachCurrentThread(UNUSED JavaVM *java_vm)
 {
     Thread *self = thread_current();
+    if (has_ended_vm || (!self && LOAD_ACQUIRE(&is_destroyed)))
+        return JNI_ERR;
     if (!self)
         return JNI_OK;
-    if (self->anchor.fp || has_ended_vm)
+    if (self->anchor.fp)
         return JNI_ERR;
     thread_leave_safe(self);
     while (jni_frame_pop(self))

@@ -13,7 +13,7 @@ static COLD void throw_broken_selection(Thread *self, const Class *cls, const Me
     CLASS_NAME(super_name, super);
     const char *owner_loader = owner->loader->host->description;
     const char *super_loader = super->loader->host->description;
-    bool implements = class_is_interface(super);
+    bool implements = class_is_interface(super) && !class_itable_row(cls->super, super);
     METHOD_NAME(method_name, implements ? inherited : selected);
     AUTO_FREE char *parties =
         implements

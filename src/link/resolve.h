@@ -65,9 +65,11 @@ MAY_GC Method *resolve_method_in(Thread *self, Class *from, Class *cls, const ch
  * throwing, for any other name. */
 Method *link_handle_intrinsic(const char *name, const char *descriptor);
 
-/* Throws what a call gives when selection (JVMS 5.4.6) ends in an abstract or METHOD_FAILS method,
- * or, for invokeinterface, in one that is neither public nor private. */
+/* Throws what a call gives when selection (JVMS 5.4.6) ends in an abstract or METHOD_FAILS one. */
 MAY_GC void link_throw_selection_error(Thread *self, const Class *receiver, const Method *selected);
+
+/* For an interface call that has selected a method that is not public, abstract or not. */
+MAY_GC void link_throw_not_public(Thread *self, const Class *receiver, const Method *selected);
 
 /* For an invokespecial in `interface` whose receiver does not implement it. */
 MAY_GC COLD void link_throw_foreign_receiver(Thread *self, const Class *receiver,

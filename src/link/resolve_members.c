@@ -366,12 +366,6 @@ void link_throw_selection_error(Thread *self, const Class *receiver, const Metho
 {
     if ((selected->flags & METHOD_FAILS) && throw_if_conflicting(self, receiver, selected))
         return;
-    if (!(selected->access & ACC_ABSTRACT)) {
-        AUTO_FREE char *text =
-            describe_named_method(receiver, selected->name, selected->descriptor);
-        exception_throw(self, LANG(IllegalAccessError), "'%s'", text);
-        return;
-    }
     CLASS_NAME(name, receiver);
     CLASS_NAME(owner, selected->owner);
     SCOPED_TEXT(method);
@@ -380,6 +374,12 @@ void link_throw_selection_error(Thread *self, const Class *receiver, const Metho
                     "Receiver class %s does not define or inherit an implementation of the "
                     "resolved method 'abstract %s' of %s %s.",
                     name, text_string(&method), class_kind_name(selected->owner), owner);
+}
+
+void link_throw_not_public(Thread *self, const Class *receiver, const Method *selected)
+{
+    AUTO_FREE char *text = describe_named_method(receiver, selected->name, selected->descriptor);
+    exception_throw(self, LANG(IllegalAccessError), "'%s'", text);
 }
 
 void link_throw_foreign_receiver(Thread *self, const Class *receiver, const Class *interface)

@@ -128,6 +128,12 @@ static bool set_execution_mode(const Use *use)
     return true;
 }
 
+static bool set_remote_verification(const Use *use)
+{
+    options.verify = use->value[0] == '-' ? VERIFY_NONE : VERIFY_REMOTE;
+    return true;
+}
+
 static bool set_verify(const Use *use)
 {
     if (strcmp(use->value, "remote") == 0)

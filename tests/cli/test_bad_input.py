@@ -56,6 +56,12 @@ class BadClasses(VmTest):
         self.write("Bad.class", class_with_main(nops + iconst_0 + arraylength + return_))
         self.assert_refused(["Bad"], "VerifyError", "Bad", "main", "37")
 
+    def test_verification_can_be_turned_off(self) -> None:
+        return_, pop = b"\xb1", b"\x57"
+        self.write("Bad.class", class_with_main(return_ + pop))
+        self.assert_refused(["Bad"], "VerifyError")
+        self.assertEqual(self.java("-XX:-BytecodeVerificationRemote", "Bad").returncode, 0)
+
     def test_initializers_are_verified_first(self) -> None:
         pop = b"\x57"
         self.write("Bad.class", class_with_main(pop, initializer=pop))

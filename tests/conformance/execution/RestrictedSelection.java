@@ -36,9 +36,11 @@ public class RestrictedSelection extends ClassLoader implements Opcodes {
         code.visitInsn(RETURN);
         code.visitMaxs(0, 0);
         code = writer.visitMethod(access, "size", "()I", null, null);
-        code.visitIntInsn(BIPUSH, size);
-        code.visitInsn(IRETURN);
-        code.visitMaxs(0, 0);
+        if ((access & ACC_ABSTRACT) == 0) {
+            code.visitIntInsn(BIPUSH, size);
+            code.visitInsn(IRETURN);
+            code.visitMaxs(0, 0);
+        }
         byte[] bytes = writer.toByteArray();
         return (Base) defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
     }
@@ -56,6 +58,7 @@ public class RestrictedSelection extends ClassLoader implements Opcodes {
         String base = "RestrictedSelection$Base", open = "RestrictedSelection$Open";
         Base guarded = loader.subclass(V1_8, "a/Guarded", base, ACC_PROTECTED, 2);
         Base local = loader.subclass(V1_8, "a/Local", base, 0, 3);
+        Base hollow = loader.subclass(V1_8, "a/Hollow", base, ACC_PROTECTED | ACC_ABSTRACT, 0);
         Base[] proper = {
             new Open(),
             loader.subclass(V1_8, "a/Reopened", "a/Guarded", ACC_PUBLIC, 4),
@@ -73,7 +76,8 @@ public class RestrictedSelection extends ClassLoader implements Opcodes {
                 for (int i = 0; i < calls; i++) {
                     sum += route.call(proper[i % proper.length]);
                 }
-                System.out.println(sum + " " + outcome(route, guarded) + " " + outcome(route, local));
+                System.out.println(sum + " " + outcome(route, guarded) + " " + outcome(route, local) + " "
+                        + outcome(route, hollow));
             }
         }
 

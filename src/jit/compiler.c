@@ -418,5 +418,6 @@ void jit_forget_unloading(void)
         }
     }
     installed_forget_unloading();
+    counters_forget_unloading();
     class_index_forget_unloading();
 }

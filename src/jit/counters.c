@@ -2,7 +2,7 @@
 
 #include "jit/surveys.h"
 
-enum { COUNTERS_PER_CHUNK = 1024 };
+enum { COUNTERS_PER_CHUNK = 1024, READINGS_PER_TIDYING = 32 };
 
 typedef struct {
     const uint32_t *counter;
@@ -47,27 +47,45 @@ bool counters_are_watched(void)
     return watches.count > 0;
 }
 
+/* NULL once the code is wrong or gone. */
+static Installed *code_watched(const Watch *watch)
+{
+    Installed *installed = installed_with_id(watch->id);
+    return installed && !installed->invalid ? installed : NULL;
+}
+
+static void drop(Watch *watch)
+{
+    Watch last = VECTOR_POP(&watches);
+    *watch = last;
+}
+
+/* Most readings touch only the counters: the records of the code lie far apart. */
 bool counters_read(void (*found)(Method *method))
 {
+    static uint32_t readings;
     MUTEX_GUARD(&compiler_lock);
-    bool moved = false;
+    bool moved = false, tidies = ++readings % READINGS_PER_TIDYING == 0;
     for (uint32_t i = watches.count; i-- > 0;) {
         Watch *watch = &watches.items[i];
-        Installed *installed = installed_with_id(watch->id);
-        /* The counter of invalid code may have been unloaded. */
-        if (installed && !installed->invalid) {
-            uint32_t count = LOAD_RELAXED(watch->counter);
-            moved |= count != watch->last_count;
-            watch->last_count = count;
-            if (count <= watch->enough)
-                continue;
-            if (installed->loop_bci == NOT_A_LOOP)
-                found(installed->method);
-            else
-                installed_abandon(installed);
-        }
-        Watch last = VECTOR_POP(&watches);
-        *watch = last;
+        uint32_t count = LOAD_RELAXED(watch->counter);
+        moved |= count != watch->last_count;
+        watch->last_count = count;
+        if (count <= watch->enough && (!tidies || code_watched(watch)))
+            continue;
+        Installed *installed = code_watched(watch);
+        if (installed && installed->loop_bci == NOT_A_LOOP)
+            found(installed->method);
+        else if (installed)
+            installed_abandon(installed);
+        drop(watch);
     }
     return moved;
+}
+
+void counters_forget_unloading(void)
+{
+    for (uint32_t i = watches.count; i-- > 0;)
+        if (!code_watched(&watches.items[i]))
+            drop(&watches.items[i]);
 }

@@ -25,3 +25,6 @@ void counters_watch(const Compilation *compilation);
 bool counters_read(void (*found)(Method *method));
 
 bool counters_are_watched(void);
+
+/* Called at a safepoint, after installed_forget_unloading: a survey goes with its method. */
+void counters_forget_unloading(void);

@@ -87,9 +87,20 @@ Slot helper_new_multi_array(Thread *self, const Slot *arguments)
         array_new_multi(self, class_argument(arguments[0]), lengths, (uint32_t)count));
 }
 
+/* The C library's fmod finds the quotient bit by bit. One that a double holds exactly can only have
+ * been rounded up by one, and then both steps from it are exact. */
+static double truncated_remainder(double x, double y)
+{
+    double dividend = fabs(x), divisor = fabs(y), quotient = trunc(dividend / divisor);
+    if (!(quotient < 0x1p52) || isinf(divisor))
+        return fmod(x, y);
+    double rest = fma(-quotient, divisor, dividend);
+    return copysign(rest < 0 ? rest + divisor : rest, x);
+}
+
 LeafResult leaf_remainder(UNUSED Thread *self, const Slot *arguments)
 {
-    return (LeafResult){slot_of_double(fmod(arguments[0].d, arguments[-2].d)), true};
+    return (LeafResult){slot_of_double(truncated_remainder(arguments[0].d, arguments[-2].d)), true};
 }
 
 LeafResult leaf_stress_dice(UNUSED Thread *self, UNUSED const Slot *arguments)

@@ -7,6 +7,7 @@ import java.lang.reflect.Method;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.IntUnaryOperator;
 
 /** Runs each method whose name starts with "shape", until it is told to stop or minutes pass. */
@@ -68,6 +69,7 @@ public class Optimized {
                 shapeHandle(i);
                 shapeVarHandle();
                 shapeLambda(i);
+                shapeOptional(i);
                 shapeReflection(i);
                 shapeCaught(i);
                 shapeSwitch(figures[i % 2]);
@@ -113,6 +115,10 @@ public class Optimized {
     static int shapeLambda(int x) {
         IntUnaryOperator adding = y -> x + y;
         return adding.applyAsInt(3);
+    }
+
+    static int shapeOptional(int x) {
+        return Optional.of(STOP).filter(e -> x % 2 == 0).map(e -> 7).orElse(9);
     }
 
     static int shapeReflection(int x) throws ReflectiveOperationException {

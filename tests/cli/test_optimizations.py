@@ -33,6 +33,7 @@ SHAPES = {
     "Handle": Shape(" SHL "),
     "VarHandle": Shape(" FETCH_ADD "),
     "Lambda": Shape(" ADD ", f"{ANY_CALL}| NEW "),
+    "Optional": Shape("RETURN", f"{ANY_CALL}| NEW "),
     "Caught": Shape("RETURN -1|PHI", f"{ANY_CALL}| THROW | CATCH"),
     "Switch": Shape(r"\.side", " SWITCH |CAST_CHECK"),
     "SharedCall": Shape(r"EXACT v\d+ Optimized\$Key"),

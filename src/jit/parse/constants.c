@@ -98,8 +98,9 @@ static bool has_trusted_finals(const Class *cls)
     static const char packages[][32] = {"java/lang/invoke/", "sun/invoke/", "jdk/internal/foreign/",
                                         "jdk/internal/reflect/", "java/util/concurrent/atomic/"};
     static const char classes[][24] = {
-        "java/lang/Integer", "java/lang/Long",   "java/lang/Boolean", "java/lang/Character",
-        "java/lang/Double",  "java/lang/String", "java/lang/Enum",    "java/lang/Class"};
+        "java/lang/Integer",   "java/lang/Long",   "java/lang/Boolean",
+        "java/lang/Character", "java/lang/Double", "java/lang/String",
+        "java/lang/Enum",      "java/lang/Class",  "java/util/Optional"};
     if (!is_boot_class(cls))
         return false;
     for (size_t i = 0; i < COUNT_OF(packages); i++)

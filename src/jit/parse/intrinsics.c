@@ -440,6 +440,12 @@ static bool expand_to_nodes(Parser *p, Call *call)
     case INTRINSIC_reachabilityFence:
         append(p, node_new_unary(p->graph, IR_KEEP_ALIVE, KIND_VOID, arguments[0]));
         return give(p, call, NULL);
+    case INTRINSIC_latin1Equals:
+        expand_short_equality(p, call);
+        return expand_leaf(p, call);
+    case INTRINSIC_latin1CompareTo:
+        expand_early_difference(p, call);
+        return expand_leaf(p, call);
     case INTRINSIC_utf16GetChar:
         return give(p, call, emit_load(p, utf16_address(p, call)));
     case INTRINSIC_utf16PutChar:

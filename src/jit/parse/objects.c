@@ -130,15 +130,59 @@ static bool keeps_first_value(Parser *p, const Field *field, Node *object)
            (is_collection_class(field->owner) || field_is_trusted(p, field));
 }
 
-Node *emit_field_load(Parser *p, const Field *field, Node *object)
+/* What every load of the field gives from the end of that block on, or NULL. */
+static Node *known_field(Parser *p, Block *block, const Field *field, Node *object)
 {
     Node *value = constant_field(p, field, object);
+    if (value || !(field->access & ACC_FINAL))
+        return value;
+    Block *current = p->block;
+    p->block = block;
+    value = remembered_load(p, field_address(p, field, object));
+    p->block = current;
+    return value;
+}
+
+/* A loop's phis may yet get more inputs. */
+static bool joins_new_object(const Node *phi)
+{
+    if (phi->op != IR_PHI)
+        return false;
+    const Node *after = phi;
+    while (after && after->op == IR_PHI)
+        after = after->next;
+    bool has_new = false;
+    for (uint32_t i = 0; i < phi->input_count; i++)
+        has_new |= node_root(phi->inputs[i])->op == IR_NEW;
+    return has_new && !(after && after->op == IR_POLL);
+}
+
+/* Joins the field's values where the objects were joined, if all are known. So a new Optional that
+ * meets the empty one is never read, and need not be made once their paths have been parted. */
+static Node *joined_field(Parser *p, const Field *field, Node *object)
+{
+    Node *phi = node_root(object);
+    if (!(field->access & ACC_FINAL) || !joins_new_object(phi))
+        return NULL;
+    Node *joined = node_new(p->graph, IR_PHI, kind_of_type(field->type), phi->input_count);
+    for (uint32_t i = 0; i < phi->input_count; i++) {
+        joined->inputs[i] =
+            known_field(p, phi->block->predecessors.items[i], field, phi->inputs[i]);
+        if (!joined->inputs[i])
+            return NULL;
+    }
+    joined->facts = facts_infer(p->graph, joined);
+    block_prepend(phi->block, joined);
+    remember_load(p, field_address(p, field, object), joined);
+    return joined;
+}
+
+Node *emit_field_load(Parser *p, const Field *field, Node *object)
+{
+    Node *value = known_field(p, p->block, field, object) ?: joined_field(p, field, object);
     if (value)
         return value;
-    Address address = field_address(p, field, object);
-    if (field->access & ACC_FINAL && (value = remembered_load(p, address)))
-        return value;
-    value = emit_load(p, address);
+    value = emit_load(p, field_address(p, field, object));
     value->facts = facts_of_descriptor(p, field->owner, field->descriptor);
     return value;
 }

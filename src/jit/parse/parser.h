@@ -322,5 +322,10 @@ bool expand_handle_call(Parser *p, Call *call);
 bool expand_array_copy(Parser *p, Call *call);
 bool expand_array_clone(Parser *p, Call *call);
 
+/* These settle some calls of a comparison of Latin-1 texts, and go on where the rest are (texts.c).
+ */
+void expand_short_equality(Parser *p, Call *call);
+void expand_early_difference(Parser *p, Call *call);
+
 /* May change the call of a constructor to one that makes more room (concatenation.c). */
 void presize_builder(Parser *p, Call *call);

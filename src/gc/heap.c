@@ -6,6 +6,7 @@
 #include "gc/large.h"
 #include "gc/policy.h"
 #include "gc/scan.h"
+#include "gc/workers.h"
 #include "model/upcalls.h"
 
 /* The last huge page is left out, so that the heap's end is a Ref too. */
@@ -101,6 +102,24 @@ void space_trim(Space *space, size_t keep)
         return;
     area_discard((Area){start, (char *)align_up((uintptr_t)space->touched, OS_PAGE_SIZE)});
     space->touched = start;
+}
+
+static void populate(void *area)
+{
+    Area pages = *(Area *)area;
+    madvise(pages.start, area_size(pages), MADV_POPULATE_WRITE); /* older kernels refuse */
+}
+
+void heap_prefault_old(size_t size)
+{
+    static Area pages;
+    char *start = (char *)align_up((uintptr_t)MAX(heap.old.top, heap.old.touched), HUGE_PAGE_SIZE);
+    char *end = (char *)align_up((uintptr_t)heap.old.start + size, HUGE_PAGE_SIZE);
+    if (start >= end || end + HUGE_PAGE_SIZE > heap.large_floor)
+        return;
+    pages = (Area){start, end};
+    heap.old.touched = end;
+    workers_offer(populate, &pages);
 }
 
 size_t heap_tenured(void)

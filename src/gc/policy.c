@@ -16,6 +16,7 @@
 #define MARKED_PER_WORKER (4 * MB)
 #define TRIMMING_STEP (16 * MB)
 #define WORTH_GIVING_BACK (64 * MB)
+#define PREFAULTED_MINIMUM (64 * MB)
 #define STRESS_CHECKED_SIZE (8 * MB)
 
 enum {
@@ -98,13 +99,27 @@ static void trim_malloc(bool always)
     malloc_trim(0);
 }
 
+/* What the old space will take before the next full collection. */
+static size_t old_space_limit(void)
+{
+    size_t limit = MIN(heap.full_threshold, heap.allowed);
+    return limit - MIN(heap.large_used, limit);
+}
+
+/* Clearing new pages is much of a pause that promotes. A small heap is not worth the memory. */
+static void prepare_for_promotion(size_t expected)
+{
+    size_t size = space_used(&heap.old) + expected;
+    if (size >= PREFAULTED_MINIMUM && size + HUGE_PAGE_SIZE <= old_space_limit())
+        heap_prefault_old(size);
+}
+
 static void give_back_memory(bool all)
 {
     space_trim(&heap.eden, all ? MIN(heap.eden_capacity, EDEN_INITIAL) : heap.eden_capacity);
     space_trim(&heap.survivors, all ? 0 : heap.survivor_capacity);
     space_trim(&heap.reserve, all ? 0 : heap.survivor_capacity);
-    size_t limit = MIN(heap.full_threshold, heap.allowed);
-    space_trim(&heap.old, all ? options.heap_initial : limit - MIN(heap.large_used, limit));
+    space_trim(&heap.old, all ? options.heap_initial : old_space_limit());
     trim_malloc(all);
 }
 
@@ -166,7 +181,7 @@ void policy_collect(Effort effort, const char *cause)
     if (is_checked)
         heap_check("before a collection");
     statistics_note_start(kind, cause);
-    size_t used_before = heap_used();
+    size_t used_before = heap_used(), old_before = space_used(&heap.old);
 
     Start start = {clock_monotonic_ns(), clock_thread_ns()};
     int64_t soft_clock = discovery_advance_clock();
@@ -178,6 +193,8 @@ void policy_collect(Effort effort, const char *cause)
         sizing_shrink_nursery();
     fit_limits();
     give_back_memory(effort > EFFORT_FULL);
+    if (kind == COLLECTION_YOUNG)
+        prepare_for_promotion(space_used(&heap.old) - old_before);
 
     if (is_worth_giving_back(heap_resident() + metaspace_in_use()))
         runtime_watch_heap();

@@ -137,6 +137,9 @@ void space_shrink(Space *space, char *top);
 /* Gives back the unused pages that lie more than `keep` bytes from the space's start. */
 void space_trim(Space *space, size_t keep);
 
+/* Has a helper bring in the old space's pages up to `size` bytes from its start, meanwhile. */
+void heap_prefault_old(size_t size);
+
 /* Asks for huge pages from the area's first boundary of one. */
 void area_prefer_huge_pages(Area area);
 

@@ -15,14 +15,18 @@ enum {
     SPINS_BEFORE_SLEEP = 2000,
 };
 
+typedef struct {
+    void (*job)(void *context);
+    void *context;
+} Task;
+
 static struct {
     Mutex lock;
     Condition has_seats, has_finished;
     uint32_t started;
     uint32_t seats; /* how many more helpers may join the job */
     uint32_t working;
-    void (*job)(void *context);
-    void *context;
+    Task task;
 } gang;
 
 uint32_t workers_for(size_t amount, size_t share)
@@ -40,8 +44,9 @@ static void *help(UNUSED void *argument)
             condition_wait(&gang.has_seats, &gang.lock);
         gang.seats--;
         gang.working++;
+        Task task = gang.task;
         mutex_unlock(&gang.lock);
-        gang.job(gang.context);
+        task.job(task.context);
         mutex_lock(&gang.lock);
         if (--gang.working == 0)
             condition_signal(&gang.has_finished);
@@ -62,18 +67,26 @@ static bool start_helper(void)
     return has_started;
 }
 
-void workers_run(uint32_t count, void (*job)(void *context), void *context)
+static void invite(uint32_t helpers, Task task)
 {
-    while (gang.started + 1 < count && start_helper())
+    while (gang.started < helpers && start_helper())
         gang.started++;
     mutex_lock(&gang.lock);
-    gang.job = job;
-    gang.context = context;
-    gang.seats = count - 1;
+    gang.task = task;
+    gang.seats = helpers;
     mutex_unlock(&gang.lock);
-    if (count > 1)
+    if (helpers)
         condition_broadcast(&gang.has_seats);
+}
 
+void workers_offer(void (*job)(void *context), void *context)
+{
+    invite(options.cpu_count > 1, (Task){job, context});
+}
+
+void workers_run(uint32_t count, void (*job)(void *context), void *context)
+{
+    invite(count - 1, (Task){job, context});
     job(context);
 
     MUTEX_GUARD(&gang.lock);

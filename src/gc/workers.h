@@ -15,6 +15,10 @@ uint32_t workers_for(size_t amount, size_t share);
 /* Calls `job` on this thread and on up to `count` - 1 others, and returns when all calls have. */
 void workers_run(uint32_t count, void (*job)(void *context), void *context);
 
+/* Lets a helper call `job` while the program runs. The next workers_run waits for that call, or
+ * withdraws the offer if none has begun. */
+void workers_offer(void (*job)(void *context), void *context);
+
 /* ---- Work that makes more work ---- */
 
 typedef uint64_t WorkItem;

@@ -1,4 +1,6 @@
+import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
 import java.lang.invoke.VarHandle;
 import java.util.function.IntUnaryOperator;
 
@@ -8,6 +10,8 @@ public class Box implements IntUnaryOperator {
     public static final int[] TABLE = new int[16];
     public static int shared;
     public static Box kept;
+
+    private static final MethodHandle APPLY;
 
     public int x, y;
     public volatile int v;
@@ -23,6 +27,8 @@ public class Box implements IntUnaryOperator {
     static {
         try {
             X = MethodHandles.lookup().findVarHandle(Box.class, "x", int.class);
+            APPLY = MethodHandles.lookup()
+                    .findVirtual(IntUnaryOperator.class, "applyAsInt", MethodType.methodType(int.class, int.class));
         } catch (ReflectiveOperationException e) {
             throw new AssertionError(e);
         }
@@ -73,6 +79,14 @@ public class Box implements IntUnaryOperator {
         Box sum = new Box(x + by);
         sum.y = y ^ x;
         return sum;
+    }
+
+    public static int throughHandle(IntUnaryOperator operator, int by) {
+        try {
+            return (int) APPLY.invokeExact(operator, by);
+        } catch (Throwable t) {
+            return -1;
+        }
     }
 
     public static boolean between(int low, int value, int high) {

@@ -18,6 +18,14 @@ final class Expressions {
         return type.equals("float") || type.equals("double");
     }
 
+    static String wrapper(String type) {
+        return type.equals("int") ? "Integer" : type.equals("char") ? "Character" : capitalized(type);
+    }
+
+    static String capitalized(String word) {
+        return Character.toUpperCase(word.charAt(0)) + word.substring(1);
+    }
+
     static String cast(String type, String value) {
         return "((" + type + ") " + value + ")";
     }
@@ -32,7 +40,8 @@ final class Expressions {
         } else if (NARROW.contains(type)) {
             return cast(type, of(dice.pick(NUMBERS), depth - 1));
         }
-        String a = of(type, depth - 1), b = of(type, dice.below(depth));
+        boolean folds = dice.oneIn(12);
+        String a = folds ? constant(type) : of(type, depth - 1), b = folds ? constant(type) : of(type, dice.below(depth));
         return "(" + switch (dice.below(14)) {
             case 0 -> cast(type, of(dice.pick(dice.oneIn(2) ? NUMBERS : NARROW), depth - 1));
             case 1 -> condition(depth - 1) + " ? " + a + " : " + b;
@@ -58,6 +67,7 @@ final class Expressions {
             case 1 -> cast(type, isFloating(type) ? "w.real" : dice.pick("n", "lo", "hi", "k"));
             case 2 -> scope.counters.isEmpty() ? variable(type) : cast(type, dice.recent(scope.counters));
             case 3, 4 -> place(type);
+            case 5 -> cast(type, scope.variable(wrapper(type), () -> variable(type)));
             default -> variable(type);
         };
     }
@@ -145,18 +155,19 @@ final class Expressions {
         return cast(type, switch (dice.below(7)) {
             case 0, 1 -> "(" + a + " / " + b + ")";
             case 2 -> "(" + a + dice.pick(" * ", " / ", " + ", " - ", " % ") + constant(type) + ")";
-            case 3 -> "-" + a;
+            case 3 -> dice.oneIn(8) ? "Math.fma(" + a + ", " + b + ", " + variable(type) + ")" : "-" + a;
             case 4 -> "Math." + dice.pick("min", "max") + "(" + a + ", " + b + ")";
             default -> "Math." + dice.pick("abs", "sqrt", "floor", "ceil", "rint", "round", "signum") + "(" + a + ")";
         });
     }
 
     private String integral(String type, String a, String b) {
-        String box = type.equals("int") ? "Integer." : "Long.";
-        return switch (dice.below(14)) {
+        String box = wrapper(type) + ".";
+        return switch (dice.below(15)) {
             case 0, 1, 2 -> a + dice.pick(" & ", " | ", " ^ ", " & ~") + (dice.oneIn(2) ? b : constant(type));
             case 3, 4 -> a + dice.pick(" << ", " >> ", " >>> ") + (dice.oneIn(3) ? of("int", 0) : constant("int"));
-            case 5 -> a + dice.pick(" / ", " % ") + dice.pick("k", "(" + b + " | 1)");
+            case 5 -> dice.oneIn(4) ? box + dice.pick("divide", "remainder") + "Unsigned(" + a + ", " + b + " | 1)"
+                    : a + dice.pick(" / ", " % ") + dice.pick("k", "(" + b + " | 1)");
             case 6, 7 -> dice.pick(a, "(" + a + " >>> 1)") + dice.pick(" / ", " % ", " * ")
                     + (type.equals("int") ? "(" + dice.anyInt() + ")" : constant(type));
             case 8 -> cast(type, dice.pick("(byte) ", "(char) ", "(short) ", "(int) ", "-", "~") + a);
@@ -168,6 +179,7 @@ final class Expressions {
             case 12 -> cast(type, dice.pick("Math.abs(" + a + ")", "Math.floorMod(" + a + ", hi)",
                     "Math.multiplyHigh(" + a + ", " + b + ")", "Math.addExact((long) (int) " + a + ", hi)",
                     "Double.doubleToLongBits(" + of("double", 0) + ")"));
+            case 13 -> "# / @ * 3 + # % @".replace("#", scope.variable(type, () -> "n")).replace("@", dice.pick("k", "10"));
             default -> a + " + " + place(dice.pick(NARROW));
         };
     }
@@ -184,6 +196,8 @@ final class Expressions {
                     "Integer.valueOf(" + number + ").intValue()", "(long) (Long) (Object) (long) " + a,
                     "Math.sqrt(Double.valueOf(" + a + "))");
             case 5 -> dice.pick("(int) Box.X.getAndAdd(" + object(0) + ", " + number + ")",
+                    "(int) Box.X.compareAndExchange(" + object(0) + ", n, " + number + ")",
+                    "Box.throughHandle(" + object(0) + ", " + number + ")",
                     "\"generated\".charAt(" + number + " & 7)", "(\"#\" + (byte) " + a + ").hashCode()",
                     "java.util.Objects.checkIndex(" + index() + ", 90)", array("int") + ".length");
             default -> helperCall(dice.pick("int", "long", "double"), a);

@@ -73,7 +73,10 @@ final class Scope {
         String sum = "(long) counter";
         for (Variable variable : variables) {
             sum = "(" + sum + ") * 31 + " + switch (variable.type) {
-                case "float", "double" -> "Double.doubleToLongBits(" + variable.name + ")";
+                // Small ones are shared, even if they were optimized away.
+                case "Integer", "Long", "Character" -> "$ + ($ == #.valueOf($) ? 9 : 0)".replace("#", variable.type)
+                        .replace("$", variable.name);
+                case "float", "double", "Double" -> "Double.doubleToLongBits(" + variable.name + ")";
                 case "boolean" -> "(" + variable.name + " ? 1 : 0)";
                 case "Box" -> "Box.digest(" + variable.name + ")";
                 default -> variable.name;

@@ -63,7 +63,7 @@ final class SourceProgram {
     /** Being called once, it can reach compiled code only in mid-loop. */
     private String runAllRounds(Scope scope, String locals, String body) {
         String result = scope.digest();
-        return "public long run(World w) {\nlong total = 0;\ndo {\n" + scope.inputs() + locals + "try {\n" + body
+        return "public " + dice.pick("", "", "synchronized ") + "long run(World w) {\nlong total = 0;\ndo {\n" + scope.inputs() + locals + "try {\n" + body
                 + "} catch (RuntimeException e) { w.mix(e); }\ntotal = total * 31 + " + result
                 + ";\n} while (w.advance());\nreturn total;\n}\n";
     }

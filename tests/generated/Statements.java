@@ -5,6 +5,7 @@ import java.util.function.Supplier;
 /** Writes Java statements. Each can complete normally, as far as javac knows, and every loop ends. */
 final class Statements {
     private static final int LONG_TRIPS = 40, SHORT_TRIPS = 4;
+    private static final List<String> BOXED = List.of("int", "int", "long", "char", "double");
 
     private final Dice dice;
     private final Scope scope;
@@ -27,6 +28,10 @@ final class Statements {
 
     String declarations(int most) {
         StringBuilder text = new StringBuilder("int " + scope.declare("int") + " = n * " + dice.anyInt() + ";\n");
+        if (dice.oneIn(3)) {
+            String type = dice.pick(BOXED), wrapper = Expressions.wrapper(type);
+            text.append(wrapper + " " + scope.declare(wrapper) + " = (" + type + ") (n - 200);\n");
+        }
         for (int left = dice.between(2, most); left > 0; left--) {
             String type = dice.oneIn(3) ? dice.pick("Box", "Box", "boolean", "byte", "char", "short")
                     : dice.pick(Expressions.NUMBERS);
@@ -112,8 +117,15 @@ final class Statements {
             case 8 -> labels.isEmpty() ? values.variable(type) + "++;"
                     : "if (" + values.condition(1) + ") " + dice.pick("break ", "continue ") + dice.recent(labels) + ";";
             case 9 -> dice.oneIn(2) ? arrayOperation(type) : values.place(type) + " = " + values.constant(type) + ";";
+            case 10 -> rebox(dice.pick(BOXED));
             default -> values.variable(type) + operator + values.of(type, 3) + ";";
         };
+    }
+
+    private String rebox(String type) {
+        String boxed = scope.variable(Expressions.wrapper(type), () -> "");
+        return boxed.isEmpty() ? dice.pick("Thread.onSpinWait();", "java.lang.invoke.VarHandle.fullFence();", "counter++;")
+                : boxed + " = " + Expressions.cast(type, "(" + dice.pick(boxed + " + k", values.of(type, 1)) + ")") + ";";
     }
 
     private String boxVariable() {
@@ -230,15 +242,14 @@ final class Statements {
 
     /** Its counter is near the end of its type's range, and may step over it. */
     private String wrappingLoop(String i, String label, int depth, boolean isLong) {
-        String type = dice.pick("int", "int", "int", "long", "long", "byte", "short", "char"), at = "at" + i;
+        String type = dice.pick("int", "int", "int", "long", "long", "long", "byte", "short", "char"), at = "at" + i;
         String span = isLong ? "hi" : "k";
         boolean rises = dice.oneIn(2);
-        String end = switch (type) {
-            case "int" -> "Integer";
-            case "char" -> "Character";
-            default -> Character.toUpperCase(type.charAt(0)) + type.substring(1);
-        } + (rises ? ".MAX_VALUE" : ".MIN_VALUE");
+        String end = Expressions.wrapper(type.equals("long") && dice.oneIn(2) ? "int" : type)
+                + (rises ? ".MAX_VALUE" : ".MIN_VALUE");
         String back = rises ? " - " : " + ", margin = dice.pick("0", "1", "lo", "(stage > 70 ? 0 : 5)");
+        // A long may also cross the end of an int's range.
+        end += end.startsWith("Integer") && type.equals("long") ? dice.pick(" + 0L", " + 2L", " - 2L") : "";
         String start = Expressions.cast(type, "(" + end + back + span + ")");
         return label + ": for (" + type + " " + at + " = " + start + "; " + at + (rises ? " <" : " >")
                 + dice.pick(" ", " ", "= ") + end + back + margin + "; " + at + (rises ? " += " : " -= ")

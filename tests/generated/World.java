@@ -1,3 +1,5 @@
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.Arrays;
 
 /**
@@ -15,6 +17,8 @@ public final class World {
         Integer.MAX_VALUE - 9, Integer.MIN_VALUE, Integer.MIN_VALUE + 1, Integer.MIN_VALUE + 9
     };
     private static final double[] REAL_EDGES = {Double.NaN, -0.0, 0.0, 1 / 0.0, -1 / 0.0, 1e19, -3e9, 0x1p-140};
+    private static final ByteBuffer ON_HEAP = ByteBuffer.allocate(8 * LENGTH).order(ByteOrder.nativeOrder());
+    private static final ByteBuffer OFF_HEAP = ByteBuffer.allocateDirect(8 * LENGTH).order(ByteOrder.nativeOrder());
     private static final Columns FIRST_VALUES = new Columns();
 
     /** The round's number, and the percentage of the rounds that are over. */
@@ -30,6 +34,7 @@ public final class World {
     public long[] long0, long1;
     public float[] float0, float1;
     public double[] double0, double1;
+    public ByteBuffer buffer0, buffer1;
     public boolean[] flags = new boolean[16];
     public Object[] things;
     public int[][] grid = new int[4][8];
@@ -99,6 +104,8 @@ public final class World {
         q = isWild() ? p : isWild() ? null : isWild() ? Box.make(n) : new Box(lo);
         p.next = isWild() ? q : new Box(hi);
         aim(columns[0], isWild() ? columns[0] : isWild() && isWild() ? spare() : columns[1]);
+        buffer0 = isWild() ? ON_HEAP : OFF_HEAP;
+        buffer1 = isWild() ? buffer0.slice(below(9), 700).order(ByteOrder.nativeOrder()) : ON_HEAP;
         int1 = isWild() && isWild() ? null : int1;
         return n < rounds;
     }
@@ -140,6 +147,9 @@ public final class World {
         for (int i = 0; i < 2; i++) {
             mix(n == 0 ? 0 : columns[i].digest());
             columns[i] = FIRST_VALUES.slice(below(stage < WILD ? 130 : 156), LENGTH);
+            long[] buffered = new long[LENGTH];
+            (i == 0 ? ON_HEAP : OFF_HEAP).asLongBuffer().get(0, buffered).put(0, columns[i].j);
+            mix(n == 0 ? 0 : Arrays.hashCode(buffered));
         }
         mix(Arrays.hashCode(Box.TABLE) + 3L * Arrays.hashCode(flags) + 5L * Arrays.deepHashCode(grid));
         for (int i = 0; n > 0 && i < things.length; i++) {

@@ -81,6 +81,11 @@ public class Box implements IntUnaryOperator {
         return sum;
     }
 
+    /** Its profile mixes all its callers, so only compiled code can learn what one of them passes. */
+    public static int through(IntUnaryOperator operator, int by) {
+        return operator.applyAsInt(by);
+    }
+
     public static int throughHandle(IntUnaryOperator operator, int by) {
         try {
             return (int) APPLY.invokeExact(operator, by);

@@ -187,7 +187,7 @@ final class Expressions {
     private String call(String type, String a) {
         String number = cast("int", a);
         return cast(type, switch (dice.below(10)) {
-            case 0 -> "((java.util.function.IntUnaryOperator) " + object(1) + ").applyAsInt(" + number + ")";
+            case 0 -> "Box.through(" + object(1) + ", " + number + ")";
             case 1 -> object(1) + dice.pick(".applyAsInt(", ".bump(") + number + ")";
             case 2 -> dice.pick("self.hook(", "hook(") + number + ")";
             case 3 -> "Box.many(n & 3, " + of("double", 0) + ", " + object(0) + ", " + of("long", 0) + ", "

@@ -51,8 +51,8 @@ final class Statements {
             text.append(block(3) + block(2) + loop(1, false));
         } else {
             tripsLeft = LONG_TRIPS * (dice.oneIn(4) ? SHORT_TRIPS : 1);
-            text.append(switch (dice.below(4)) {
-                case 0 -> vectorLoop() + (dice.oneIn(2) ? vectorLoop() : "");
+            text.append(switch (dice.below(5)) {
+                case 0, 2 -> vectorLoop() + (dice.oneIn(2) ? vectorLoop() : "");
                 case 1 -> withNewObject(() -> loop(dice.below(3), true));
                 default -> loop(dice.below(3), true);
             });
@@ -146,7 +146,8 @@ final class Statements {
     private String arrayOperation(String type) {
         return switch (dice.below(3)) {
             case 0 -> "java.util.Arrays.fill(" + values.array(type) + ", lo, lo + k, " + values.of(type, 0) + ");";
-            case 1 -> values.variable("int") + " += " + scope.variable("int[]", () -> "Box.TABLE") + ".clone()[k & 1];";
+            case 1 -> values.variable("int") + " += " + dice.pick("((Box) w.things.clone()[k & 1]).x;",
+                    scope.variable("int[]", () -> "Box.TABLE") + ".clone()[k & 1];");
             default -> "System.arraycopy(" + values.array(type) + ", " + values.index() + ", " + values.array(type)
                     + ", " + values.index() + ", " + dice.pick("1", "2", "3", "8", "k") + ");";
         };

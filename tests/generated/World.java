@@ -16,7 +16,10 @@ public final class World {
         0, 1, -1, 2, 3, 5, -7, LENGTH - 1, LENGTH, LENGTH + 1, Integer.MAX_VALUE, Integer.MAX_VALUE - 1,
         Integer.MAX_VALUE - 9, Integer.MIN_VALUE, Integer.MIN_VALUE + 1, Integer.MIN_VALUE + 9
     };
-    private static final double[] REAL_EDGES = {Double.NaN, -0.0, 0.0, 1 / 0.0, -1 / 0.0, 1e19, -3e9, 0x1p-140};
+    private static final double[] REAL_EDGES = {
+        0.0, -0.0, 0.5, -0.5, 0.49999999999999994, -2.5, 1, -1, 8388609, 4503599627370497.0, 0x1p31, -0x1p31,
+        0x1p31 - 1, 0x1p63, -0x1p63, 0x1p-140, Double.NaN, Double.NaN, 1 / 0.0, -1 / 0.0
+    };
     private static final ByteBuffer ON_HEAP = ByteBuffer.allocate(8 * LENGTH).order(ByteOrder.nativeOrder());
     private static final ByteBuffer OFF_HEAP = ByteBuffer.allocateDirect(8 * LENGTH).order(ByteOrder.nativeOrder());
     private static final Columns FIRST_VALUES = new Columns();
@@ -55,7 +58,7 @@ public final class World {
                 s[at] = (short) bits;
                 i[at] = (int) bits;
                 j[at] = bits;
-                d[at] = at > 230 && at % 3 == 0 ? REAL_EDGES[at / 3 % REAL_EDGES.length] : (short) bits / 7.0;
+                d[at] = (short) bits / 7.0;
                 f[at] = (float) d[at];
             }
         }
@@ -65,6 +68,13 @@ public final class World {
             return new Columns(Arrays.copyOfRange(b, from, to), Arrays.copyOfRange(c, from, to),
                     Arrays.copyOfRange(s, from, to), Arrays.copyOfRange(i, from, to), Arrays.copyOfRange(j, from, to),
                     Arrays.copyOfRange(f, from, to), Arrays.copyOfRange(d, from, to));
+        }
+
+        void put(int at, double value) {
+            d[at] = value;
+            f[at] = (float) value;
+            j[at] = (long) value;
+            i[at] = (int) value;
         }
 
         long digest() {
@@ -146,7 +156,10 @@ public final class World {
     private void refill() {
         for (int i = 0; i < 2; i++) {
             mix(n == 0 ? 0 : columns[i].digest());
-            columns[i] = FIRST_VALUES.slice(below(stage < WILD ? 130 : 156), LENGTH);
+            columns[i] = FIRST_VALUES.slice(below(156), LENGTH);
+            for (int at = 0; stage >= WILD && at < LENGTH; at += 1 + below(3)) {
+                columns[i].put(at, REAL_EDGES[below(REAL_EDGES.length)]);
+            }
             long[] buffered = new long[LENGTH];
             (i == 0 ? ON_HEAP : OFF_HEAP).asLongBuffer().get(0, buffered).put(0, columns[i].j);
             mix(n == 0 ? 0 : Arrays.hashCode(buffered));

@@ -421,19 +421,3 @@ VM_NATIVE(list_members, NATIVES, "getMembers", NULL)
     }
     return slot_of_int(MAX(search.next, 0));
 }
-
-/* ---- Signature polymorphic methods run as natives only through reflection and JNI ---- */
-
-VM_NATIVE(reflective_invoke, INVOKE(MethodHandle), "invoke", NULL)
-{
-    exception_throw(self, LANG(UnsupportedOperationException),
-                    "MethodHandle.invoke cannot be invoked reflectively");
-    return SLOT_ZERO;
-}
-
-VM_NATIVE(reflective_invoke_exact, INVOKE(MethodHandle), "invokeExact", NULL)
-{
-    exception_throw(self, LANG(UnsupportedOperationException),
-                    "MethodHandle.invokeExact cannot be invoked reflectively");
-    return SLOT_ZERO;
-}

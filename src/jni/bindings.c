@@ -186,6 +186,13 @@ static const char *without_prefix(const char *name)
 
 MAY_GC static void *find_by_name(Thread *self, Method *method)
 {
+    /* Only reflection and JNI run a signature polymorphic method as a native. */
+    if (method->flags & METHOD_POLYMORPHIC) {
+        exception_throw(self, LANG(UnsupportedOperationException),
+                        "%s.%s cannot be invoked reflectively",
+                        strrchr(method->owner->name, '/') + 1, method->name);
+        return NULL;
+    }
     for (const char *name = method->name; name; name = without_prefix(name)) {
         void *function = find_named(self, method, name);
         if (function || exception_pending(self))

@@ -12,7 +12,7 @@
 enum { MAX_PROBES = 48, MAX_VIEWS = 4 };
 
 /* For each entry of the method being compiled. */
-#define PROBED_FREQUENCY 0.25f
+#define PROBED_FREQUENCY 0.5f
 
 /* The findings of an enclosing scope's method, and the way from there to the scope. */
 struct View {
@@ -90,7 +90,9 @@ uint32_t add_probe(Parser *p, uint32_t bci, bool is_of_receivers)
         compilation->probe_keys.count == MAX_PROBES || !survey_is_allowed(compilation->method))
         return 0;
     p->held_back |= is_of_receivers;
-    if (is_of_receivers != (compilation->effort == EFFORT_THOROUGH))
+    /* Every short program restores the JDK's quick code, and few ever replace it. */
+    if (is_of_receivers != (compilation->effort == EFFORT_THOROUGH) ||
+        (!is_of_receivers && options.prepare == PREPARE_JDK))
         return 0;
     return survey_add_probe(compilation, key_of(scope->way, bci, is_of_receivers));
 }

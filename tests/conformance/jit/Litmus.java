@@ -9,7 +9,7 @@ import java.util.function.Predicate;
 
 /** For a longer search, give it a number of batches. */
 public class Litmus {
-    static final int BATCH = 2000;
+    static final int BATCH = 2000, PATIENCE = 500_000;
     static final VarHandle X = field("x"), Y = field("y"), ELEMENT = MethodHandles.arrayElementVarHandle(int[].class);
     static int batches;
 
@@ -36,36 +36,34 @@ public class Litmus {
         }
     }
 
-    static void actOnAll(State[] states, Actor actor) {
-        for (State state : states) {
-            actor.act(state);
+    /** Keeps in step with the other actor, but gives up on one that has no processor. */
+    static void actOnAll(State[] states, Actor actor, AtomicInteger own, AtomicInteger other) {
+        int patience = PATIENCE;
+        for (int at = 0; at < states.length; at++) {
+            if (at % 4 == 0) {
+                own.set(at);
+                while (other.get() < at && patience > 0) {
+                    patience--;
+                }
+            }
+            actor.act(states[at]);
         }
     }
 
-    /** The two actors meet, and then run over the same states. The first batch makes them hot. */
+    /** The two actors run over the same states. The first batch makes them hot. */
     static void test(String name, Actor left, Actor right, Predicate<State> isForbidden) throws InterruptedException {
         long seen = 0;
         for (int batch = 0; batch < batches; batch++) {
             State[] states = new State[BATCH];
             Arrays.setAll(states, i -> new State());
-            AtomicInteger absent = new AtomicInteger(2);
-            Thread other = new Thread(() -> actOnAll(meet(absent, states), right));
+            AtomicInteger leftAt = new AtomicInteger(-1), rightAt = new AtomicInteger(-1);
+            Thread other = new Thread(() -> actOnAll(states, right, rightAt, leftAt));
             other.start();
-            actOnAll(meet(absent, states), left);
+            actOnAll(states, left, leftAt, rightAt);
             other.join();
             seen += Arrays.stream(states).filter(isForbidden).count();
         }
         System.out.println(name + ": " + seen + " forbidden");
-    }
-
-    static State[] meet(AtomicInteger absent, State[] states) {
-        absent.decrementAndGet();
-        for (int spins = 0; absent.get() > 0; spins++) {
-            if (spins > 2000) {
-                Thread.yield();
-            }
-        }
-        return states;
     }
 
     /** Each stores, and then loads what the other stores. */

@@ -578,6 +578,32 @@ static void workers_agree_on_each_copy(UNUSED void **state)
     }
 }
 
+/* Several stripes, each with more slots than a round takes. Some targets are promoted at once. */
+static void cards_taken_in_rounds_lose_nothing(UNUSED void **state)
+{
+    enum { HOLDERS = 200000, TARGETS = 1000 };
+    HANDLE_SCOPE(&thread);
+    Handle holders = handle_new(&thread, gc_new_array(&thread, vm->object_array_class, HOLDERS));
+    Handle targets = handle_new(&thread, gc_new_array(&thread, vm->object_array_class, TARGETS));
+    for (int32_t i = 0; i < HOLDERS; i++) {
+        Ref holder = gc_new_instance(&thread, model->classes[SHAPE_PLAIN]);
+        array_store_ref(*holders.slot, i, holder);
+    }
+    collect_fully();
+    for (int32_t i = 0; i < TARGETS; i++) {
+        Ref target = new_bytes(2 * i);
+        array_store_ref(*targets.slot, i, target);
+    }
+    const Ref *each = ARRAY_DATA(Ref, *holders.slot);
+    for (uint32_t i = 0; i < HOLDERS * EDGES; i++)
+        barrier_store(edge_slot(each[i / EDGES], i % EDGES),
+                      ARRAY_DATA(Ref, *targets.slot)[i % TARGETS]);
+    collect_young();
+    collect_young();
+    for (uint32_t i = 0; i < HOLDERS * EDGES; i++)
+        assert_int_equal(array_length(*edge_slot(each[i / EDGES], i % EDGES)), 2 * (i % TARGETS));
+}
+
 typedef struct {
     WorkPool pool;
     uint64_t leaves;
@@ -698,6 +724,7 @@ int main(void)
         cmocka_unit_test(many_threads_that_allocate_little_share_eden),
         cmocka_unit_test(only_written_parts_of_a_big_heap_are_read),
         cmocka_unit_test(workers_agree_on_each_copy),
+        cmocka_unit_test(cards_taken_in_rounds_lose_nothing),
         cmocka_unit_test(shared_work_is_done_exactly_once),
         cmocka_unit_test(eden_grows_only_while_that_saves_time),
         cmocka_unit_test(an_instance_keeps_its_class_and_cells),

@@ -2,9 +2,9 @@
  *
  * The library marks the scope as closed, calls closeScope0, and frees the memory afterwards. Every
  * access tests the mark and then touches the memory within one @Scoped method, and the compiler
- * never reuses or moves that test. So only a thread that is inside such a method right now can
- * still reach the memory, and it is enough to wait until each has been seen outside. Nothing is
- * deoptimized or interrupted.
+ * never lets a safepoint come between the two unless it is in that method. So only a thread that is
+ * inside such a method right now can still reach the memory, and it is enough to wait until each
+ * has been seen outside. Nothing is deoptimized or interrupted.
  *
  * Releases 17 and 21 would let the close fail instead, and 25 passes an error to throw in the
  * other threads. Waiting meets all three contracts: each access either finishes first or throws.

@@ -32,12 +32,24 @@ static uint32_t key_of(uint32_t way, uint32_t bci, bool is_of_receivers)
     return hash_word((uint64_t)way << 32 | bci) << 1 | is_of_receivers;
 }
 
+/* A saved finding may name any loader's class, and is kept while the parser passes safepoints. */
+static void keep_loaded(Parser *p, const Class *cls)
+{
+    if (cls && cls->flags & CLASS_UNLOADABLE)
+        handle_new(p->compilation->thread, cls->mirror);
+}
+
 static const Findings *findings_of(Parser *p, Method *method)
 {
     PointerEntry *entry = pointer_map_enter(p->arena, &p->findings, method);
     if (!entry->pointer) {
-        entry->pointer = ARENA_NEW(p->arena, Findings);
-        observed_findings(method, p->arena, entry->pointer);
+        Findings *findings = entry->pointer = ARENA_NEW(p->arena, Findings);
+        observed_findings(method, p->arena, findings);
+        VECTOR_FOR_EACH(finding, findings) {
+            for (uint32_t i = 0; i < PROFILED_TYPES; i++)
+                keep_loaded(p, finding->types.classes[i]);
+            keep_loaded(p, finding->types.favourite);
+        }
     }
     return entry->pointer;
 }

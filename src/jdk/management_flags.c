@@ -39,6 +39,9 @@ static uint64_t direct_memory_limit(void)
     return limit ? strtoull(limit, NULL, 10) : 0;
 }
 
+/* HotSpot's number for the scheme that Ibrik also has. */
+enum { LOCKING_BY_LOCK_STACK = 2 };
+
 static Flags current_flags(void)
 {
     return (Flags){{
@@ -71,6 +74,7 @@ static Flags current_flags(void)
         {"PrintGC", FLAG_BOOLEAN, options.log_gc, "-verbose:gc"},
         {"UseCompiler", FLAG_BOOLEAN, !options.interpret_only, "-Xint"},
         {"TieredCompilation", FLAG_BOOLEAN, false, NULL},
+        {"LockingMode", FLAG_NUMBER, LOCKING_BY_LOCK_STACK, NULL},
         {"OmitStackTraceInFastThrow", FLAG_BOOLEAN, false, NULL},
         {"ShowCodeDetailsInExceptionMessages", FLAG_BOOLEAN, options.null_messages, NULL},
     }};

@@ -128,12 +128,15 @@ static bool runs_native_code(const Thread *self, const Thread *thread)
 static Sample sample_of(Thread *self, const Thread *thread, const DumpRequest *request,
                         const HeldLocks *all_synchronizers)
 {
-    AwaitedLock awaited = locks_awaited(thread);
+    /* A carrier is shown as waiting for its virtual thread, which is also that lock's owner. */
+    bool carries = !ref_is_null(thread->current) && !ref_equals(thread->current, thread->object);
+    AwaitedLock awaited =
+        carries ? (AwaitedLock){thread->current, thread->current} : locks_awaited(thread);
     Sample sample = {
         .object = handle_new(self, thread->object),
         .lock = handle_new(self, awaited.object),
         .lock_owner = handle_new(self, awaited.owner),
-        .state = (int32_t)thread->activity |
+        .state = (int32_t)(carries ? ACTIVITY_WAITING : thread->activity) |
                  (runs_native_code(self, thread) ? STATE_IN_NATIVE : 0) |
                  (thread->suspended ? STATE_SUSPENDED : 0),
         .blocked = thread->blocked,

@@ -117,6 +117,10 @@ class Printing(FlagTest):
             self.assertRegex(outcome.stdout, line)
             self.assertRegex(outcome.stdout, r" bool UseCompressedOops += true ")
 
+    def test_locking_mode_is_that_of_a_lock_stack(self) -> None:
+        outcome = self.java("-XX:+PrintFlagsFinal", "-version")
+        self.assertRegex(outcome.stdout, r" LockingMode += 2 ")
+
     def test_given_flags(self) -> None:
         flags = ["-XX:+PrintCommandLineFlags", "-XX:+PrintVMOptions", "-XX:NewRatio=3"]
         for outcome in self.both("-Xmx64m", *flags, "-version"):

@@ -31,6 +31,9 @@ void link_throw(Thread *self, const Error *error)
     };
     if (error->kind == ERROR_PENDING)
         return;
+    /* A class that failed to initialize for this would be blamed in its place. */
+    if (error->kind == ERROR_OUT_OF_MEMORY && !vm->booted)
+        exit_out_of_memory("%s", error->message);
     if (!vm->throwable_class) {
         fprintf(stderr, "Error occurred during initialization of VM\n%s\n", error->message);
         exit(EXIT_FAILURE);

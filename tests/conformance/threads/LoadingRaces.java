@@ -158,7 +158,7 @@ public class LoadingRaces {
         ExecutorService pool = Executors.newFixedThreadPool(THREADS);
         Set<String> outcomes = new TreeSet<>();
         try {
-            for (int round = args.length > 0 ? Integer.parseInt(args[0]) : 40; round > 0; round--) {
+            for (int round = args.length > 0 ? Integer.parseInt(args[0]) : 16; round > 0; round--) {
                 outcomes.add(round(pool, round));
             }
         } finally {

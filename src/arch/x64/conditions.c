@@ -156,6 +156,9 @@ static void emit_choice(Emitter *e, const Op *op)
 Value select_choice(Selector *s, Node *node)
 {
     Node *if_true = node->inputs[2], *if_false = node->inputs[3];
+    /* An access through the result would not be seen to need the null check that is held back. */
+    if (node->kind == KIND_REF)
+        select_flush_null_check(s);
     Op op = select_test(s, node);
     if (kind_is_integer(node->kind) && if_true->op == IR_CONSTANT && (uint64_t)if_true->bits <= 1 &&
         node_is_constant(if_false, !if_true->bits)) {

@@ -54,7 +54,8 @@ static MAY_GC bool start_system(Thread *self)
     if (exception_pending(self))
         return false;
     vm->jdk->has_system = true;
-    return exceptions_prepare(self);
+    /* The reference handler would do it, but that may start only once the heap is full. */
+    return exceptions_prepare(self) && initialize(self, "jdk/internal/ref/Cleaner");
 }
 
 static MAY_GC bool start_method_handles(Thread *self)

@@ -26,6 +26,10 @@ class MemoryTest(VmTest):
         self.assertEqual(outcome.returncode, 0, outcome.stderr)
         self.assertIn(int(outcome.stdout), range(LIMIT_MB // 2, LIMIT_MB))
 
+    def test_the_reference_handlers_class_is_ready_before_memory_can_run_out(self) -> None:
+        log = self.java("-Xshare:off", "-verbose:class", "Probe", "arguments").stdout
+        self.assertRegex(log, r"(?s) jdk\.internal\.ref\.Cleaner source.* Probe source")
+
     def test_too_many_classes_are_an_error_that_can_be_survived(self) -> None:
         self.assertEqual(self.exhaust(["-XX:MaxMetaspaceSize=16m"], "classes")[0], "Metaspace")
 

@@ -62,7 +62,8 @@ static void arguments_reach_registers_and_stack(UNUSED void **state)
         first[-i] = rising[i];
 
     static CallPlan *plan;
-    plan = call_plan_new(&(Method){.descriptor = "(IJ[ILp/C;DFFFFFFFBFJ)F",
+    plan = call_plan_new(&(Method){.owner = &(Class){0},
+                                   .descriptor = "(IJ[ILp/C;DFFFFFFFBFJ)F",
                                    .access = ACC_STATIC,
                                    .argument_slots = COUNT_OF(rising),
                                    .result_type = TYPE_FLOAT});

@@ -1,4 +1,4 @@
-// flags: -XX:MaxMetaspaceSize=9m
+// flags: -XX:MaxMetaspaceSize=48m
 // The Metaspace pool reports the limit that was set.
 import java.lang.management.ManagementFactory;
 

@@ -15,7 +15,7 @@
 
 /* Bytes of images found, between releases of their pages. */
 #define SHORTEST_INTERVAL (200 * KB)
-#define LONGEST_INTERVAL (2 * MB)
+#define LONGEST_INTERVAL MB
 
 enum {
     /* By then the launcher has found the main class, and is done with the images that it read. */

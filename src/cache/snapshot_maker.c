@@ -14,6 +14,7 @@
 #include "cache/snapshot_file.h"
 #include "interp/profile.h"
 #include "jdk/snapshot_library.h"
+#include "jdk/threads.h"
 #include "link/classes.h"
 #include "model/vm.h"
 
@@ -41,25 +42,12 @@ static int redirect_output(int report, int file)
     return file;
 }
 
-/* The boot registers only the signals that are not ignored, and must then receive none. */
-static void shut_out_signals(void)
-{
-    static const int registered[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    sigset_t blocked;
-    sigemptyset(&blocked);
-    for (size_t i = 0; i < COUNT_OF(registered); i++)
-        sigaddset(&blocked, registered[i]);
-    sigprocmask(SIG_BLOCK, &blocked, NULL);
-    for (size_t i = 0; i < COUNT_OF(registered); i++)
-        signal(registered[i], SIG_DFL);
-}
-
 static void isolate(pid_t parent)
 {
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) != 0 || getppid() != parent || chdir("/") != 0)
         _exit(EXIT_FAILURE);
     setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
-    shut_out_signals();
+    signals_shut_out();
 }
 
 /* What the boot and the training did says little about the application, and counts left half full

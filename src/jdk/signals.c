@@ -81,21 +81,31 @@ static Thread *join_vm(void)
     return NULL;
 }
 
-/* A process inherits its parent's mask, and HotSpot's threads block SIGQUIT. */
-static void unblock_own_signals(void)
+static const int own_signals[] = {SIGQUIT, SIGHUP, SIGINT, SIGTERM};
+static bool are_shut_out;
+
+static void mask_own_signals(int how)
 {
-    static const int own[] = {SIGQUIT, SIGHUP, SIGINT, SIGTERM};
     sigset_t set;
     sigemptyset(&set);
-    for (size_t i = 0; i < COUNT_OF(own); i++)
-        sigaddset(&set, own[i]);
-    pthread_sigmask(SIG_UNBLOCK, &set, NULL);
+    for (size_t i = 0; i < COUNT_OF(own_signals); i++)
+        sigaddset(&set, own_signals[i]);
+    pthread_sigmask(how, &set, NULL);
+}
+
+void signals_shut_out(void)
+{
+    are_shut_out = true;
+    mask_own_signals(SIG_BLOCK);
+    for (size_t i = 0; i < COUNT_OF(own_signals); i++)
+        signal(own_signals[i], SIG_DFL);
 }
 
 static _Noreturn void *listen_for_signals(UNUSED void *argument)
 {
-    if (!options.reduce_signals)
-        unblock_own_signals();
+    /* A process inherits its parent's mask, and HotSpot's threads block SIGQUIT. */
+    if (!options.reduce_signals && !are_shut_out)
+        mask_own_signals(SIG_UNBLOCK);
     futex_wait(&arrivals, 0, deadline_after(ANNOUNCE_AFTER_MS, NS_PER_MS));
     service_announce();
 

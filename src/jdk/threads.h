@@ -60,5 +60,9 @@ typedef struct {
 ThreadCounts jdk_thread_counts(void);
 void jdk_threads_reset_peak(void);
 
+/* Before the boot that makes a snapshot. That registers only the signals that are not ignored, and
+ * must then receive none. */
+void signals_shut_out(void);
+
 /* After a snapshot has been restored, installs the signal handlers that the boot registered. */
 void signals_restore(void);
